@@ -35,3 +35,8 @@ if(PAIRMAT_CUDA)
 endif()
 
 add_subdirectory(solver_api)
+
+if(PAIRMAT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
