@@ -69,10 +69,12 @@ class Folder {
         return Product{one_, graph_.apply("pow", {r2_, scaled(y.constant, power.exponent)})};
       }
     }
-    if (node.is("log") && is_power_of_r) {
-      return Product{graph_.number(power.exponent), graph_.apply("log", {r2_})};
+    if (node.is("log")) {
+      const Power of = is_power_of_r ? power : Power{joined(x), 1};
+      return Product{graph_.number(of.exponent * std::numbers::ln2),
+                     graph_.apply("log2", {of.base})};
     }
-    // exp multiplies by log2(e) anyway, so a constant that is there can do it for free.
+    // The hardware works in base 2, and a constant that is there anyway converts for free.
     if (node.is("exp") && std::fabs(graph_.as_number(x.constant).value_or(0)) != 1) {
       const Id exponent = joined({scaled(x.constant, std::numbers::log2e), x.varying});
       return Product{one_, graph_.apply("exp2", {exponent})};

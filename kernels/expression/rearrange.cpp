@@ -100,22 +100,6 @@ Id share_reciprocal_root(Graph& graph, Id body, bool may_be_nan_at_zero) {
   });
 }
 
-// A sine and a cosine of one angle share its reduction.
-Id share_angles(Graph& graph, Id body) {
-  std::map<Id, int> uses;
-  const auto is_wave = [](const Node& node) {
-    return (node.is("sin") || node.is("cos")) && node.type == Type::real && !node.uniform;
-  };
-  for (const Id id : graph.needed_by({body})) {
-    if (is_wave(graph[id])) ++uses[graph[id].operands[0]];
-  }
-  return graph.rewrite(body, [&](Id id) {
-    const Node node = graph[id];
-    if (!is_wave(node) || uses[node.operands[0]] < 2) return id;
-    return graph.apply(node.is("cos") ? "real" : "imag", {graph.apply("cis", node.operands)});
-  });
-}
-
 // The node c · r2, if the body reads the pair's geometry through nothing else.
 std::optional<Id> sole_multiple_of_r2(Graph& graph, Id body) {
   std::vector<Id> readers;
@@ -142,7 +126,7 @@ Rearranged rearrange(Graph& graph, Id formula) {
     body = graph.apply("*", {factor, body});
     factor = one;
   }
-  body = share_angles(graph, graph.rewrite(body, [&](Id id) { return expand_power(graph, id); }));
+  body = graph.rewrite(body, [&](Id id) { return expand_power(graph, id); });
   Id r2_factor = one;
   if (const auto multiple = sole_multiple_of_r2(graph, body)) {
     r2_factor = graph[*multiple].operands[0];

@@ -9,5 +9,6 @@
 #include "pairmat/kernel/pair.hpp"
 #include "pairmat/kernel/table.hpp"
 #include "pairmat/kernel/vector.hpp"
+#include "pairmat/special/rotne_prager.hpp"
 
 using namespace pairmat;  // NOLINT(google-build-using-namespace): kernels call maths unqualified.
