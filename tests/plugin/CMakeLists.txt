@@ -1,0 +1,22 @@
+if(NOT TARGET pairmat)
+  return()
+endif()
+
+# A second process, for what depends on the environment or on a cold start.
+add_executable(plugin_probe probe.cpp)
+target_link_libraries(plugin_probe PRIVATE pairmat)
+target_compile_options(plugin_probe PRIVATE -O0)
+set_target_properties(plugin_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+set(libraries pairmat nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+if(TARGET CUDA::cudart_static)
+  list(APPEND libraries CUDA::cudart_static)
+else()
+  list(FILTER sources EXCLUDE REGEX /device_test.cpp$)
+endif()
+
+pairmat_test(plugin_test SOURCES dense.cpp problems.cpp support.cpp ${sources} LIBRARIES ${libraries})
+add_dependencies(plugin_test plugin_probe)
+# The dense matrices are the one part of these tests that does real work.
+set_source_files_properties(dense.cpp problems.cpp PROPERTIES COMPILE_OPTIONS -O1)
