@@ -9,7 +9,7 @@ target_compile_options(plugin_probe PRIVATE -O0)
 set_target_properties(plugin_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-set(libraries pairmat nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+set(libraries pairmat Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 if(TARGET CUDA::cudart_static)
   list(APPEND libraries CUDA::cudart_static)
 else()

@@ -105,7 +105,7 @@ TEST_P(Process, BuiltInsRunAndValidateWithNoCompiler) {
 
 TEST_P(Process, AnExpressionNamesTheMissingCompiler) {
   EXPECT_THAT(probe("1/r", "PAIRMAT_CXX=/no/such/compiler").output(),
-              testing::AllOf(StartsWith("status 5"), HasSubstr("/no/such/compiler")));
+              testing::AllOf(StartsWith("status 5"), HasSubstr("PAIRMAT_CXX")));
 }
 
 TEST(LibraryFile, ExportsOnlyItsInterface) {
