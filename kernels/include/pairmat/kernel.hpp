@@ -9,6 +9,9 @@
 #include "pairmat/kernel/pair.hpp"
 #include "pairmat/kernel/table.hpp"
 #include "pairmat/kernel/vector.hpp"
+#include "pairmat/special/bessel_k.hpp"
+#include "pairmat/special/hankel.hpp"
 #include "pairmat/special/rotne_prager.hpp"
+#include "pairmat/special/triangle_layers.hpp"
 
 using namespace pairmat;  // NOLINT(google-build-using-namespace): kernels call maths unqualified.
