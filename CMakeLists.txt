@@ -35,6 +35,9 @@ if(PAIRMAT_CUDA)
 endif()
 
 add_subdirectory(solver_api)
+if(PAIRMAT_CLI)
+  add_subdirectory(data)
+endif()
 
 if(PAIRMAT_TESTS)
   enable_testing()

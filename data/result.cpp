@@ -1,0 +1,61 @@
+#include "data/result.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+
+#include "data/error.hpp"
+#include "data/hdf5/image.hpp"
+#include "data/whole_file.hpp"
+#include "data/xdmf.hpp"
+
+namespace pairmat::data {
+namespace {
+
+constexpr const char* version_attribute = "format_version";
+
+bool holds_text(const std::filesystem::path& file, const std::string& text) {
+  std::ifstream stream(file, std::ios::binary);
+  return std::equal(std::istreambuf_iterator<char>(stream), {}, text.begin(), text.end());
+}
+
+}  // namespace
+
+void write_result(const std::filesystem::path& file, const Result& result, bool replace) {
+  hdf5::Contents contents{{{"y", result.y}}, {result.provenance.begin(), result.provenance.end()}};
+  contents.attributes[version_attribute] = result_format_version;
+  const std::string xdmf =
+      result.points.present() ? add_view(contents, result, file.filename()) : "";
+
+  PartialFile partial(file);
+  partial.write(hdf5::file_image(contents));
+  // The side file goes first, so that a result that exists has one. A run that was killed between
+  // the two has left this very text.
+  if (!xdmf.empty() && !holds_text(side_file_of(file), xdmf)) {
+    PartialFile side(side_file_of(file));
+    side.write(xdmf);
+    side.publish(replace);
+  }
+  partial.publish(replace);
+}
+
+std::filesystem::path side_file_of(std::filesystem::path result) {
+  return result.replace_extension(".xdmf");
+}
+
+bool is_result(const hdf5::Object& root) {
+  return root.has_attribute(version_attribute) && root.has_attribute("pairmat_version") &&
+         root.has("y");
+}
+
+hdf5::Object open_result(const std::string& file) {
+  hdf5::Object root = hdf5::Object::open(file);
+  const double version = root.number(version_attribute).value_or(0);
+  if (is_result(root) && version > result_format_version) {
+    refuse("{}: the result has format version {}, but this pairmat reads up to {}", file, version,
+           result_format_version);
+  }
+  return root;
+}
+
+}  // namespace pairmat::data

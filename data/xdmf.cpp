@@ -1,0 +1,83 @@
+#include "data/xdmf.hpp"
+
+#include "data/error.hpp"
+
+namespace pairmat::data {
+namespace {
+
+std::string escaped(const std::string& text) {
+  std::string result;
+  for (const char c : text) {
+    result += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
+  }
+  return result;
+}
+
+Array in_three_dimensions(const Array& points) {
+  const std::int64_t dimension = points.width();
+  Array padded({points.rows(), 3});
+  const std::span<double> values = padded.reals();
+  for (std::int64_t k = 0; k < std::ssize(values); ++k) {
+    values[k] = k % 3 < dimension ? points[k / 3 * dimension + k % 3] : 0;
+  }
+  return padded;
+}
+
+// Every `stride`-th real of y, as (points, components).
+Array strand(const Result& result, std::int64_t first, std::int64_t stride) {
+  Array array({result.points.rows(), result.components});
+  const std::span<double> values = array.reals();
+  for (std::int64_t k = 0; k < std::ssize(values); ++k) values[k] = result.y[first + k * stride];
+  return array;
+}
+
+}  // namespace
+
+void check_viewable(std::int64_t dimension, const std::string& file_name) {
+  if (dimension > 3) refuse("--xdmf shows up to 3 dimensions, but the points have {}", dimension);
+  if (file_name.find(':') != std::string::npos) {
+    refuse("{}: XDMF cannot refer to a file with a colon in its name", file_name);
+  }
+}
+
+std::string add_view(hdf5::Contents& contents, const Result& result, const std::string& file_name) {
+  check_viewable(result.points.width(), file_name);
+  const std::int64_t count = result.points.rows();
+  const auto item = [&](const std::string& dataset, std::int64_t width) {
+    return fmt::format(
+        R"(        <DataItem Format="HDF" NumberType="Float" Precision="8" Dimensions="{}{}">{}:/{}</DataItem>)",
+        count, width > 1 ? fmt::format(" {}", width) : "", escaped(file_name), dataset);
+  };
+
+  contents.datasets["view_points"] = in_three_dimensions(result.points);
+  std::string text = fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<Xdmf Version="3.0">
+  <Domain>
+    <Grid Name="pairmat" GridType="Uniform">
+      <Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1"/>
+      <Geometry GeometryType="XYZ">
+{}
+      </Geometry>
+)",
+                                 count, item("view_points", 3));
+
+  const std::int64_t parts = result.y.scalar().reals();
+  const std::int64_t strands = result.y.width() / result.components * parts;
+  for (std::int64_t k = 0; k < strands; ++k) {
+    std::string name = strands > parts ? fmt::format("y_{}", k / parts) : "y";
+    if (parts == 2) name += k % 2 == 0 ? "_real" : "_imag";
+    const std::string dataset = strands == 1 ? name : "view_" + name;
+    if (strands > 1) contents.datasets[dataset] = strand(result, k, strands);
+    const char* kind = result.components == 1   ? "Scalar"
+                       : result.components == 3 ? "Vector"
+                                                : "Matrix";
+    text += fmt::format(R"(      <Attribute Name="{}" AttributeType="{}" Center="Node">
+{}
+      </Attribute>
+)",
+                        name, kind, item(dataset, result.components));
+  }
+  return text + "    </Grid>\n  </Domain>\n</Xdmf>\n";
+}
+
+}  // namespace pairmat::data

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "data/hdf5/image.hpp"
+#include "data/result.hpp"
+
+namespace pairmat::data {
+
+// Refuses what ParaView could not show, so that it can be asked before the work is done.
+void check_viewable(std::int64_t dimension, const std::string& file_name);
+
+// Adds the datasets that ParaView needs to a result's contents, and returns the XDMF text that
+// refers to them. It reads only real arrays, and points with three coordinates.
+std::string add_view(hdf5::Contents& contents, const Result& result, const std::string& file_name);
+
+}  // namespace pairmat::data
