@@ -3,7 +3,7 @@
 
 namespace pairmat {
 
-using Index = long long;
+using Index = long;  // int64_t, on the 64-bit Linux that pairmat runs on.
 
 template <class A, class B>
 inline constexpr bool same_type = false;

@@ -1,0 +1,4 @@
+add_library(pairmat_reference STATIC reference.cpp comparison.cpp)
+target_link_libraries(pairmat_reference PUBLIC pairmat_kernels PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+# Compensated sums need every operation rounded as written.
+target_compile_options(pairmat_reference PRIVATE -ffp-contract=off)

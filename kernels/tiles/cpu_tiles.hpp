@@ -1,0 +1,181 @@
+// The CPU tile loop. A cell's rows stay in the first-level cache and fill the SIMD lanes.
+#pragma once
+
+#include "tiles/cpu_maths.hpp"
+#include "tiles/interaction.hpp"
+#include "tiles/platform.hpp"
+
+#ifdef __clang__
+#define PAIRMAT_SIMD _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
+#else
+#define PAIRMAT_SIMD _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
+namespace pairmat {
+
+template <class Loop>
+class CpuTile {
+ public:
+  using I = Interaction<Loop, CpuMaths>;
+  using F = typename I::F;
+  using Real = typename I::Real;
+
+  CpuTile(const TileArguments& a, const I& interaction, Index index)
+      : a_(a), interaction_(interaction), cell_(a, index) {}
+
+  void run() {
+    for (int f = 0; f < kFields; ++f) {
+      clear(cell_.row_slot + f * cell_.slot_stride + cell_.row_begin, a_.grid.cell_rows);
+      if (Loop::mirrored) {
+        clear(cell_.column_slot + f * cell_.slot_stride + cell_.column_begin, a_.grid.cell_columns);
+      }
+    }
+    for (begin_ = cell_.row_begin; begin_ < cell_.row_end; begin_ += kRows) {
+      rows_ = (smaller(kRows, cell_.row_end - begin_) + kLanes - 1) / kLanes * kLanes;
+      const int first = cell_.on_diagonal ? begin_ : cell_.column_begin;
+      for (int run = first; run < cell_.column_end; run += kChunksPerRun * kChunk) add_run(run);
+    }
+  }
+
+ private:
+  static constexpr int kLanes = 16;
+  static constexpr int kRows = Loop::rows;
+  static constexpr int kFields = I::output_fields;
+  static constexpr bool kWide = !is_held<I::D>;
+
+  static void clear(F* values, int count) { memset(values, 0, count * sizeof(F)); }
+
+  void add_run(int run) {
+    for (auto& sums : row_sums_) clear(sums, rows_);
+    const int end = smaller(run + kChunksPerRun * kChunk, cell_.column_end);
+    for (int chunk = run; chunk < end; chunk += kChunk) {
+      const int columns = smaller(kChunk, end - chunk);
+      if constexpr (kWide) measure_distances(chunk);
+      if (may_leave_out(chunk)) {
+        for (int i = 0; i < rows_; ++i) left_out_[i] = cell_.left_out(a_.sides, begin_ + i, chunk);
+        for (int k = 0; k < columns; ++k) add_column<true>(chunk, k);
+      } else {
+        for (int k = 0; k < columns; ++k) add_column<false>(chunk, k);
+      }
+    }
+    for (int f = 0; f < kFields; ++f) {
+      F* slot = cell_.row_slot + f * cell_.slot_stride + begin_;
+      for (int i = 0; i < rows_; ++i) slot[i] += row_sums_[f][i];
+    }
+  }
+
+  // The coincident ranges ascend with the rows, so the first and last row bound them all.
+  bool may_leave_out(int chunk) const {
+    const PointArrays& rows = a_.sides.rows;
+    return a_.sides.correction.replaces ||
+           (rows.first[begin_] < chunk + kChunk && rows.last[begin_ + rows_ - 1] > chunk);
+  }
+
+  template <bool Masked>
+  void add_column(int chunk, int k) {
+    // Copies, so that the compiler sees that the stores below cannot change them.
+    const Sides sides = a_.sides;
+    const typename I::Kernel kernel = interaction_.kernel;
+    const I interaction{kernel, interaction_.metric};
+    const Differences<I> geometry{interaction, sides};
+    const auto column = geometry.column(chunk + k);
+    const typename I::Input column_x = I::input_at(a_.x, sides.columns, chunk + k);
+    const void* x = a_.x;
+    const Index begin = begin_;
+    alignas(64) F column_sums[kFields][kLanes] = {};
+    for (Index group = 0; group < rows_; group += kLanes) {
+      PAIRMAT_SIMD
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        const Index i = group + lane;
+        const auto row = geometry.row(begin + i);
+        auto row_sum = make_vector<kFields>([&](int f) { return Real(row_sums_[f][i]); });
+        auto column_sum = make_vector<kFields>([&](int f) { return Real(column_sums[f][lane]); });
+        Pair<Real, I::D> pair;
+        if constexpr (kWide) {
+          pair = geometry.stored_pair(begin + i, chunk + k, r2_[k][i]);
+        } else {
+          pair = geometry.pair(row, column);
+        }
+        const auto row_x = Loop::mirrored ? I::input_at(x, sides.columns, begin + i) : column_x;
+        interaction.template add<Masked>(pair, Masked && (left_out_[i] >> k & 1) != 0, row, column,
+                                         row_x, column_x, row_sum, column_sum);
+        PAIRMAT_UNROLL
+        for (int f = 0; f < kFields; ++f) {
+          row_sums_[f][i] = row_sum[f].raw;
+          if (Loop::mirrored) column_sums[f][lane] = column_sum[f].raw;
+        }
+      }
+    }
+    if constexpr (Loop::mirrored) {
+      for (int f = 0; f < kFields; ++f) {
+        cell_.column_slot[f * cell_.slot_stride + chunk + k] += lane_sum<kLanes>(column_sums[f]);
+      }
+    }
+  }
+
+  template <int N>
+  static F lane_sum(const F* values) {
+    if constexpr (N == 1) {
+      return values[0];
+    } else {
+      F halves[N / 2];
+      for (int k = 0; k < N / 2; ++k) halves[k] = values[k] + values[k + N / 2];
+      return lane_sum<N / 2>(halves);
+    }
+  }
+
+  // A few columns at a time, so that their sums stay in registers across the axes.
+  void measure_distances(int chunk) {
+    constexpr int kColumns = 8;
+    const Sides& sides = a_.sides;
+    const typename I::M::Metric metric = interaction_.metric;
+    for (Index group = 0; group < rows_; group += kLanes) {
+      for (int first = 0; first < kChunk; first += kColumns) {
+        alignas(64) F sums[kColumns][kLanes] = {};
+        for (int axis = 0; axis < I::D; ++axis) {
+          const F* p = static_cast<const F*>(sides.rows.coordinates) + axis * sides.rows.stride;
+          const F* q =
+              static_cast<const F*>(sides.columns.coordinates) + axis * sides.columns.stride;
+          PAIRMAT_SIMD
+          for (Index lane = 0; lane < kLanes; ++lane) {
+            PAIRMAT_UNROLL
+            for (int k = 0; k < kColumns; ++k) {
+              const Real d = p[begin_ + group + lane] - q[chunk + first + k];
+              sums[k][lane] += (metric.weigh_axis(axis, d) * d).raw;
+            }
+          }
+        }
+        for (int k = 0; k < kColumns; ++k) {
+          for (int lane = 0; lane < kLanes; ++lane) {
+            r2_[first + k][group + lane] = metric.common_weight().raw * sums[k][lane];
+          }
+        }
+      }
+    }
+  }
+
+  const TileArguments& a_;
+  const I& interaction_;
+  typename I::Work cell_;
+  int begin_ = 0;
+  int rows_ = 0;
+  alignas(64) F row_sums_[kFields][kRows];
+  alignas(64) unsigned left_out_[kRows];
+  alignas(64) F r2_[kWide ? kChunk : 1][kRows];
+};
+
+template <class Loop>
+__attribute__((flatten)) void run_cells(const TileArguments& a, Index begin, Index end) {
+  using I = typename CpuTile<Loop>::I;
+  for_its_case(*reinterpret_cast<const typename I::Kernel*>(a.kernel), [&](const auto& kernel) {
+    const I interaction{kernel, typename I::M::Metric(a.axis_weights)};
+    for (Index index = begin; index < end; ++index) CpuTile<Loop>(a, interaction, index).run();
+  });
+}
+
+}  // namespace pairmat
+
+#define PAIRMAT_TILES                                                   \
+  PAIRMAT_EXPORT void tiles(const void* a, Index begin, Index end) {    \
+    run_cells<Loop>(*static_cast<const TileArguments*>(a), begin, end); \
+  }

@@ -1,0 +1,121 @@
+// The GPU tile loop. A warp takes one cell, tile by tile, and never waits for another warp.
+#pragma once
+
+#include "tiles/gpu_lane_sums.hpp"
+#include "tiles/gpu_maths.hpp"
+#include "tiles/gpu_tensor_sums.hpp"
+#include "tiles/gpu_wide_geometry.hpp"
+#include "tiles/platform.hpp"
+
+namespace pairmat {
+
+template <class Loop>
+struct GpuTiles {
+  using I = Interaction<Loop, GpuMaths>;
+  using Sums = Choose<Loop::tensor, TensorSums<Loop, I>, LaneSums<Loop, I>>;
+  static constexpr bool wide = !is_held<I::D>;
+  using Near = Choose<wide, WideNearGeometry<I>, NearGeometry<I>>;
+  using Far =
+      Choose<wide, WideExpandedGeometry<I>,
+             Choose<I::M::reads == Reads::distance, ExpandedGeometry<I>, OutsideGeometry<I>>>;
+
+  // The far geometry's columns are at least as long as the near one's.
+  static constexpr int shelf_bytes = Sums::template Columns<typename Far::Column>::bytes;
+  static constexpr int warp_bytes = shelf_bytes + Near::scratch_bytes;
+  // What a block may have beside the maths tables' 32 KB.
+  static constexpr int block_bytes = (__CUDA_ARCH__ == 750                           ? 32
+                                      : __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 ? 96
+                                                                                     : 64) *
+                                     1024;
+  static constexpr int warps = warp_bytes * 4 <= block_bytes   ? 4
+                               : warp_bytes * 2 <= block_bytes ? 2
+                                                               : 1;
+
+  // The host's TileArguments, cut off after the kernel object.
+  struct Arguments {
+    alignas(16) char bytes[sizeof(TileArguments) - kMostKernelBytes + sizeof(typename I::Kernel)];
+  };
+
+  static void run(const Arguments& bytes, Index begin, Index end) {
+    extern __shared__ int4 warp_memory[];
+    const auto& a = reinterpret_cast<const TileArguments&>(bytes);
+    if constexpr (!is_single<typename I::Real>) GpuMaths::fill_tables();
+    // Through a shuffle, so that the compiler knows that the warp agrees on it.
+    const int warp = __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
+    const Index index = begin + Index{blockIdx.x} * warps + warp;
+    if (index >= end) return;
+    char* memory = reinterpret_cast<char*>(warp_memory) + warp * warp_bytes;
+    for_its_case(reinterpret_cast<const typename I::Kernel&>(a.kernel),
+                 [&](const auto& kernel) __attribute__((always_inline)) {
+                   run_cell(a, I{kernel, typename I::M::Metric(a.axis_weights)},
+                            typename I::Work(a, index), memory);
+                 });
+  }
+
+ private:
+  static __forceinline__ void run_cell(const TileArguments& a, const I& interaction,
+                                       const typename I::Work& cell, char* memory) {
+    if constexpr (Loop::mirrored) clear_for_mirror(a, cell);
+    for (int row = cell.row_begin; row < cell.row_end; row += Sums::rows) {
+      Sums sums(a, cell, row, memory);
+      const TilePlace place{row, Sums::rows, memory + shelf_bytes};
+      // A span has as many chunks as a mask has bits.
+      for (int span = cell.on_diagonal ? row : cell.column_begin; span < cell.column_end;
+           span += kLanes * kChunk) {
+        unsigned chunks = bits_below((cell.column_end - span + kChunk - 1) / kChunk, 0);
+        if constexpr (Loop::far) {
+          chunks = sweep(Far(interaction, a.sides, place), a, cell, span, chunks, sums);
+        }
+        if (chunks != 0) sweep(Near(interaction, a.sides, place), a, cell, span, chunks, sums);
+      }
+      sums.flush();
+    }
+  }
+
+  // Each lane clears what it will later add to.
+  static void clear_for_mirror(const TileArguments& a, const typename I::Work& cell) {
+    for (int f = 0; f < I::output_fields; ++f) {
+      for (int j = lane_index(); j < a.grid.cell_columns; j += kLanes) {
+        cell.column_slot[f * cell.slot_stride + cell.column_begin + j] = 0;
+      }
+    }
+  }
+
+  // Adds the chunks that the geometry accepts, and returns the others.
+  template <class Geometry>
+  static __forceinline__ unsigned sweep(const Geometry& geometry, const TileArguments& a,
+                                        const typename I::Work& cell, int span, unsigned chunks,
+                                        Sums& sums) {
+    typename Geometry::Row held[Sums::rows_per_lane];
+    PAIRMAT_UNROLL
+    for (int r = 0; r < Sums::rows_per_lane; ++r) held[r] = geometry.row(sums.row(r));
+    unsigned declined = 0;
+    for (; chunks != 0; chunks &= chunks - 1) {
+      const int chunk = span + (__ffs(static_cast<int>(chunks)) - 1) * kChunk;
+      if (!geometry.accept(chunk)) {
+        declined |= chunks & -chunks;
+        continue;
+      }
+      unsigned left_out[Sums::rows_per_lane] = {};
+      if constexpr (Geometry::masked) {
+        PAIRMAT_UNROLL
+        for (int r = 0; r < Sums::rows_per_lane; ++r) {
+          left_out[r] = cell.left_out(a.sides, sums.row(r), chunk);
+        }
+      }
+      sums.add_chunk(geometry, held, chunk, left_out);
+    }
+    return declined;
+  }
+};
+
+}  // namespace pairmat
+
+#define PAIRMAT_TILES                                                                          \
+  using Tiles = GpuTiles<Loop>;                                                                \
+  PAIRMAT_RECORD LaunchRecord launch_record{.threads = Tiles::warps * kLanes,                  \
+                                            .shared_bytes = Tiles::warps * Tiles::warp_bytes}; \
+  extern "C" __global__ void __launch_bounds__(Tiles::warps* kLanes, Loop::blocks)             \
+      tiles(const __grid_constant__ Tiles::Arguments a, Index begin, Index end) {              \
+    Tiles::run(a, begin, end);                                                                 \
+  }

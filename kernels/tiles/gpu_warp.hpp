@@ -1,0 +1,73 @@
+// A warp's lanes and its share of shared memory.
+#pragma once
+
+#include "pairmat/kernel/vector.hpp"
+
+namespace pairmat {
+
+inline constexpr int kLanes = 32;
+inline constexpr unsigned kAllLanes = 0xffffffffU;
+
+inline int lane_index() { return static_cast<int>(threadIdx.x % kLanes); }
+
+// What one instruction loads.
+template <class F>
+struct alignas(16) Packet {
+  static constexpr int size = 16 / sizeof(F);
+  F values[size];
+};
+
+// N consecutive numbers from a 16-byte boundary in global memory.
+template <int N, class F>
+Vector<F, N> load_packets(const F* values) {
+  constexpr int size = Packet<F>::size;
+  const auto packets = make_vector<N / size>([&](int k) {
+    const int4 bits = __ldg(reinterpret_cast<const int4*>(values) + k);
+    Packet<F> packet;
+    memcpy(&packet, &bits, sizeof packet);
+    return packet;
+  });
+  return make_vector<N>([&](int k) { return packets[k / size].values[k % size]; });
+}
+
+// Records of N numbers in shared memory, laid out so that neighbouring places never conflict.
+template <class Real, int N, int Places>
+struct Shelf {
+  using F = typename Real::Float;
+  static constexpr int kSize = Packet<F>::size;
+  static constexpr int kPackets = N / kSize;
+  static constexpr int bytes = N * Places * sizeof(F);
+
+  char* memory;
+
+  void put(int place, const Vector<Real, N>& record) const {
+    PAIRMAT_UNROLL
+    for (int k = 0; k < kPackets; ++k) {
+      Packet<F> packet;
+      PAIRMAT_UNROLL
+      for (int m = 0; m < kSize; ++m) packet.values[m] = record[k * kSize + m].raw;
+      reinterpret_cast<Packet<F>*>(memory)[k * Places + place] = packet;
+    }
+    PAIRMAT_UNROLL
+    for (int k = kPackets * kSize; k < N; ++k) {
+      reinterpret_cast<F*>(memory)[k * Places + place] = record[k].raw;
+    }
+  }
+
+  Vector<Real, N> get(int place) const {
+    Vector<Real, N> record;
+    PAIRMAT_UNROLL
+    for (int k = 0; k < kPackets; ++k) {
+      const Packet<F> packet = reinterpret_cast<const Packet<F>*>(memory)[k * Places + place];
+      PAIRMAT_UNROLL
+      for (int m = 0; m < kSize; ++m) record[k * kSize + m] = packet.values[m];
+    }
+    PAIRMAT_UNROLL
+    for (int k = kPackets * kSize; k < N; ++k) {
+      record[k] = reinterpret_cast<const F*>(memory)[k * Places + place];
+    }
+    return record;
+  }
+};
+
+}  // namespace pairmat

@@ -1,0 +1,56 @@
+// What differs between the devices outside the tile loops: atomics, and how compiled code shows its
+// functions and records to the host.
+#pragma once
+
+#include "tiles/arguments.hpp"
+
+namespace pairmat {
+
+// A maximum is the same in any order, so this keeps results reproducible.
+inline void raise_to(int* shared, int value) {
+#ifdef __CUDACC_RTC__
+  if (*static_cast<volatile int*>(shared) < value) atomicMax(shared, value);
+#else
+  int seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
+  while (seen < value && !__atomic_compare_exchange_n(shared, &seen, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+}  // namespace pairmat
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+#ifdef __CUDACC_RTC__
+
+#define PAIRMAT_OUT_OF_LINE __noinline__
+#define PAIRMAT_RECORD extern "C" __device__ const
+#define PAIRMAT_STAGE(name, Arguments)                                                           \
+  extern "C" __global__ void name(const __grid_constant__ Arguments a, Index begin, Index end) { \
+    const Index index = begin + Index{blockIdx.x} * blockDim.x + threadIdx.x;                    \
+    if (index < end) Stages<Spec>::name(a, index);                                               \
+  }
+
+#else
+
+#define PAIRMAT_OUT_OF_LINE __attribute__((noinline))
+#define PAIRMAT_EXPORT extern "C" __attribute__((visibility("default")))
+#define PAIRMAT_RECORD PAIRMAT_EXPORT const
+#define PAIRMAT_STAGE(name, Arguments)                              \
+  PAIRMAT_EXPORT void name(const void* a, Index begin, Index end) { \
+    for (Index index = begin; index < end; ++index) {               \
+      Stages<Spec>::name(*static_cast<const Arguments*>(a), index); \
+    }                                                               \
+  }
+
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define PAIRMAT_STAGES                         \
+  PAIRMAT_STAGE(configure, ConfigureArguments) \
+  PAIRMAT_STAGE(measure, PackArguments)        \
+  PAIRMAT_STAGE(pack, PackArguments)           \
+  PAIRMAT_STAGE(collect, CollectArguments)     \
+  PAIRMAT_STAGE(finish, FinishArguments)       \
+  PAIRMAT_STAGE(entries, EntriesArguments)     \
+  PAIRMAT_STAGE(probe, ProbeArguments)

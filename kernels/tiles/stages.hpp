@@ -1,0 +1,270 @@
+// The linear-time work around the tile loop. Each stage handles one index, on either device.
+#pragma once
+
+#include "tiles/dense_entry.hpp"
+#include "tiles/platform.hpp"
+
+namespace pairmat {
+
+template <class Spec>
+struct Stages {
+  using F = typename Spec::Float;
+  using M = Model<Spec, F, LibraryMaths>;
+  using MInDouble = Model<Spec, double, LibraryMaths>;
+  using Entries = DenseEntries<M>;
+  using Dense = typename Entries::Dense;
+  using Value = Complex<double>;
+  static constexpr int kLongerSide =
+      Entries::rows > Entries::columns ? Entries::rows : Entries::columns;
+
+  static void configure(const ConfigureArguments& a, Index /*only*/) {
+    const auto kernel = construct<typename M::Kernel, typename M::Real>(a.parameters);
+    const auto in_double =
+        construct<typename MInDouble::Kernel, typename MInDouble::Real>(a.parameters);
+    memcpy(a.state->object, static_cast<const void*>(&kernel), sizeof kernel);
+    memcpy(a.state->object_in_double, static_cast<const void*>(&in_double), sizeof in_double);
+    a.state->factor[0] = factor_of(kernel).re;
+    a.state->factor[1] = factor_of(kernel).im;
+    for (int k = 0; k < a.dimension; ++k) {
+      a.weights.in_double[k] = axis_weight(in_double, a.lengthscales[k]);
+      static_cast<F*>(a.weights.working)[k] = static_cast<F>(a.weights.in_double[k]);
+    }
+  }
+
+  // An index is a share of the rows of one right-hand side.
+  static void measure(const PackArguments& a, Index index) {
+    const Index lanes = a.measuring_lanes();
+    const Index vector = index / lanes;
+    double largest = 0;
+    for (Index row = index % lanes; row < Index{a.points.count} * a.components; row += lanes) {
+      const Value value = scaled(a.scale, row, load(a.x, row, vector));
+      largest = fmax(largest, fmax(fabs(value.re), fabs(value.im)));
+    }
+    raise_to(a.packing.magnitudes + vector, static_cast<int>(object_from<Index>(&largest) >> 52));
+  }
+
+  // An index is a padded point of one right-hand side.
+  static void pack(const PackArguments& a, Index index) {
+    const Index stride = a.points.stride;
+    const Index point = index % stride;
+    const Index vector = index / stride;
+    F* packed =
+        static_cast<F*>(a.packed) + vector * a.packing.parts * a.components * stride + point;
+    for (int c = 0; c < a.components; ++c) {
+      Value value = 0;
+      if (point < a.points.count && vector < a.packing.vectors) {
+        const Index row = Index{a.points.order[point]} * a.components + c;
+        value =
+            scaled(a.scale, row, load_x(a.x, row, vector, a.packing)) * unit(a.packing, vector, -1);
+      }
+      packed[c * stride] = static_cast<F>(value.re);
+      if (a.packing.parts == 2) packed[(a.components + c) * stride] = static_cast<F>(value.im);
+    }
+  }
+
+  static void collect(const CollectArguments& a, Index index) {
+    const int way = static_cast<int>(index / a.slot_size);
+    const F* slots = static_cast<const F*>(a.slots) + index;
+    const int count = (a.slot_count - way + a.ways - 1) / a.ways;
+    a.totals[index] =
+        (a.first_pass ? 0 : a.totals[index]) + sum(slots, count, a.ways * a.slot_size);
+  }
+
+  // An index is a point of one right-hand side.
+  static void finish(const FinishArguments& a, Index index) {
+    const int point = static_cast<int>(index % a.sides.rows.count);
+    const Index vector = index / a.sides.rows.count;
+    const int outputs = a.terms.transposed ? Entries::columns : Entries::rows;
+    Value sums[kLongerSide] = {};
+    add_coincident(a, point, vector, sums);
+    PAIRMAT_UNROLL
+    for (int c = 0; c < kLongerSide; ++c) {
+      if (c >= outputs) break;
+      const Index row = Index{a.sides.rows.order[point]} * outputs + c;
+      const Index field = vector * a.packing.parts * outputs + c;
+      const Value tiles{tile_sum(a, field, point),
+                        a.packing.parts == 2 ? tile_sum(a, field + outputs, point) : 0};
+      const Value factor{a.terms.state->factor[0], a.terms.state->factor[1]};
+      Value value = scaled(a.terms.row_scale, row,
+                           (times(factor, tiles) + sums[c]) * unit(a.packing, vector, 1));
+      if (a.terms.shift.data != nullptr) {
+        value += scaled(a.terms.shift, row, load_x(a.x, row, vector, a.packing));
+      }
+      if (a.sides.correction.offsets != nullptr) value += correction_sum(a, point, c, vector);
+      value = times({a.alpha[0], a.alpha[1]}, a.packing.conjugate ? conj(value) : value);
+      if (a.beta[0] != 0 || a.beta[1] != 0) {
+        value += times({a.beta[0], a.beta[1]}, load(a.y, row, vector));
+      }
+      store(a.y, row, vector, value);
+    }
+  }
+
+  // An index is an entry of the block, column by column.
+  static void entries(const EntriesArguments& a, Index index) {
+    const Index i = index % a.block_rows;
+    const Index j = a.diagonal ? i : index / a.block_rows;
+    const Index row = a.rows != nullptr ? a.rows[i] : i;
+    const Index column = a.columns != nullptr ? a.columns[j] : j;
+    const int target = a.sides.rows.rank[row / Entries::rows];
+    const int source = a.sides.columns.rank[column / Entries::columns];
+    const int component =
+        static_cast<int>(row % Entries::rows * Entries::columns + column % Entries::columns);
+    const Index corrected = find(a.sides.correction, target, source);
+    Value value = 0;
+    if (corrected < 0 || !a.sides.correction.replaces) {
+      Dense dense;
+      entry_between(a.sides, a.terms, target, source, dense);
+      value = dense(component / Entries::columns, component % Entries::columns);
+      value = scaled(a.terms.row_scale, row, scaled(a.terms.column_scale, column, value));
+    }
+    if (corrected >= 0) value += load(a.sides.correction.values, corrected, component);
+    if (row == column && a.terms.shift.data != nullptr) value += load(a.terms.shift, row);
+    store(a.block, i, a.diagonal ? 0 : j, value);
+  }
+
+  // An index is one variant of one sampled pair.
+  static void probe(const ProbeArguments& a, Index index) {
+    const Index sample = index / kProbeVariants;
+    const Index variant = index % kProbeVariants;
+    const Index target = 2 * sample + (variant == kReversed ? 1 : 0);
+    Dense& dense = reinterpret_cast<Dense*>(a.blocks)[index];
+    if (variant == kAsComputed) {
+      a.rules[sample] =
+          entry_at(*a.state, a.weights.working, point_in<F>(a.pairs, target, true),
+                   point_in<F>(a.pairs, target ^ 1, false), a.meetings[sample], dense);
+      return;
+    }
+    using Kernel = typename MInDouble::Kernel;
+    const DenseEntries<MInDouble> entries(
+        *reinterpret_cast<const Kernel*>(a.state->object_in_double), a.weights.in_double);
+    const PointRef<double> p = point_in<double>(a.pairs_in_double, target, true);
+    const PointRef<double> q = point_in<double>(a.pairs_in_double, target ^ 1, false);
+    auto pair = entries.pair(p, q);
+    if (variant == kBlinded) blind(pair);
+    entries.entry(pair, p, q, a.meetings[sample], dense);
+  }
+
+ private:
+  static Value load_x(const Strided& x, Index row, Index vector, const Packing& packing) {
+    const Value value = load(x, row, vector);
+    return packing.conjugate ? conj(value) : value;
+  }
+
+  // The power of two that a packed 1 stands for, or its reciprocal.
+  static double unit(const Packing& packing, Index vector, int sign) {
+    if (packing.magnitudes == nullptr) return 1;
+    constexpr Index kBias = 1023;
+    const Index magnitude = packing.magnitudes[vector];
+    const Index exponent = (magnitude < 1               ? 1
+                            : magnitude > 2 * kBias - 1 ? 2 * kBias - 1
+                                                        : magnitude) -
+                           kBias;
+    const Index bits = (kBias + sign * exponent) << 52;
+    return object_from<double>(&bits);
+  }
+
+  // In batches, so that the loads overlap.
+  template <class T>
+  static double sum(const T* values, int count, Index stride) {
+    constexpr int kBatch = 8;
+    double total = 0;
+    for (int first = 0; first < count; first += kBatch) {
+      const auto batch = make_vector<kBatch>(
+          [&](int k) { return first + k < count ? values[(first + k) * stride] : T(0); });
+      PAIRMAT_UNROLL
+      for (int k = 0; k < kBatch; ++k) total += batch[k];
+    }
+    return total;
+  }
+
+  static double tile_sum(const FinishArguments& a, Index field, int point) {
+    const Index at = field * a.slot_stride + point;
+    return (a.ways == 0 ? 0 : sum(a.totals + at, a.ways, a.slot_size)) +
+           (a.slot_count == 0
+                ? 0
+                : sum(static_cast<const F*>(a.slots) + at, a.slot_count, a.slot_size));
+  }
+
+  static Index find(const SparseRows& sparse, int row, int column) {
+    if (sparse.offsets == nullptr) return -1;
+    const Index entry = first_entry_from(sparse, row, column);
+    return entry < sparse.offsets[row + 1] && sparse.columns[entry] == column ? entry : -1;
+  }
+
+  // Out of line, so that a long kernel is compiled once for all stages.
+  PAIRMAT_OUT_OF_LINE static Rule entry_at(const KernelState& state, const void* axis_weights,
+                                           PointRef<F> target, PointRef<F> source, Meeting meeting,
+                                           Dense& dense) {
+    const Entries entries(*reinterpret_cast<const typename M::Kernel*>(state.object), axis_weights);
+    return entries.entry(target, source, meeting, dense);
+  }
+
+  // The block of K itself for row i and column j of op(K).
+  static void entry_between(const Sides& sides, const Terms& terms, int i, int j, Dense& dense) {
+    Meeting meeting = Meeting::apart;
+    if (sides.rows.first[i] <= j && j < sides.rows.last[i]) {
+      const bool merged = sides.rows.site != nullptr && sides.rows.site[i] != sides.columns.site[j];
+      meeting = terms.self && i == j ? Meeting::same
+                : merged             ? Meeting::merged
+                                     : Meeting::duplicate;
+    }
+    const PointRef<F> row = point_in<F>(sides.rows, i, !terms.transposed);
+    const PointRef<F> column = point_in<F>(sides.columns, j, terms.transposed);
+    entry_at(*terms.state, terms.axis_weights, terms.transposed ? column : row,
+             terms.transposed ? row : column, meeting, dense);
+  }
+
+  // The pairs that the tile loop leaves out because their coordinates are equal.
+  static void add_coincident(const FinishArguments& a, int point, Index vector, Value* sums) {
+    const bool transposed = a.terms.transposed;
+    const int inputs = transposed ? Entries::rows : Entries::columns;
+    const Index stride = a.sides.columns.stride;
+    const F* x = static_cast<const F*>(a.packed) + vector * a.packing.parts * inputs * stride;
+    for (int j = a.sides.rows.first[point]; j < a.sides.rows.last[point]; ++j) {
+      if (a.sides.correction.replaces && find(a.sides.correction, point, j) >= 0) continue;
+      Dense dense;
+      entry_between(a.sides, a.terms, point, j, dense);
+      for (int e = 0; e < Entries::rows * Entries::columns; ++e) {
+        const int row = e / Entries::columns;
+        const int column = e % Entries::columns;
+        const F* input = x + (transposed ? row : column) * stride + j;
+        const Value value{input[0], a.packing.parts == 2 ? input[inputs * stride] : 0};
+        sums[transposed ? column : row] += times(dense(row, column), value);
+      }
+    }
+  }
+
+  static Value correction_sum(const FinishArguments& a, int point, int output, Index vector) {
+    const SparseRows& sparse = a.sides.correction;
+    const bool transposed = a.terms.transposed;
+    const int inputs = transposed ? Entries::rows : Entries::columns;
+    Value total = 0;
+    for (Index entry = sparse.offsets[point]; entry < sparse.offsets[point + 1]; ++entry) {
+      const Index first_row = Index{a.sides.columns.order[sparse.columns[entry]]} * inputs;
+      for (int c = 0; c < inputs; ++c) {
+        const int component =
+            transposed ? c * Entries::columns + output : output * Entries::columns + c;
+        total += times(load(sparse.values, entry, component),
+                       load_x(a.x, first_row + c, vector, a.packing));
+      }
+    }
+    return total;
+  }
+
+  // Spoils what the kernel declares that it does not read.
+  template <class T, int D>
+  static void blind(Pair<T, D>& pair) {
+    using Coordinates = typename Pair<T, D>::Coordinates;
+    Coordinates spoiled{};
+    if constexpr (is_held<D>) {
+      spoiled = make_vector<D>([](int) { return T(not_a_number()); });
+    } else {
+      // r2 stands in for every coordinate.
+      spoiled = {&pair.r2.raw, 0, nullptr, 0, D};
+    }
+    if (M::reads != Reads::points) pair.p = pair.q = spoiled;
+    if (M::reads == Reads::distance) pair.d = spoiled;
+  }
+};
+
+}  // namespace pairmat

@@ -1,0 +1,37 @@
+// Keeps freed blocks for reuse. Freeing waits for the whole device, and pinning takes milliseconds,
+// so without this a batch could not set one operator up while another runs.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "plugin/cuda/driver.hpp"
+#include "plugin/devices/device.hpp"
+
+namespace pairmat {
+
+class BlockCache {
+ public:
+  BlockCache(CUcontext context, bool pinned) : context_(context), pinned_(pinned) {}
+
+  // The work that uses a buffer must be complete before its last owner lets go.
+  Buffer take(std::size_t bytes);
+
+ private:
+  struct Block {
+    void* address;
+    std::size_t bytes;
+  };
+
+  void* allocate(std::size_t bytes);
+  void keep(Block block) noexcept;
+  void trim_to(std::size_t bytes) noexcept;
+
+  CUcontext context_;
+  bool pinned_;
+  std::mutex mutex_;
+  std::list<Block> idle_;  // The latest first.
+  std::size_t idle_bytes_ = 0;
+};
+
+}  // namespace pairmat

@@ -1,0 +1,82 @@
+#include "plugin/cuda/cuda_queue.hpp"
+
+#include <algorithm>
+
+namespace pairmat {
+
+CudaQueue::Event CudaQueue::make_event(CUcontext context, unsigned flags) {
+  const InContext current(context);
+  CUevent event = nullptr;
+  check(driver().cuEventCreate(&event, flags), "creating an event");
+  return {event, driver().cuEventDestroy};
+}
+
+CudaQueue::CudaQueue(CUcontext context)
+    : context_(context),
+      own_stream_(nullptr, driver().cuStreamDestroy),
+      finished_(make_event(context, CU_EVENT_DISABLE_TIMING)),
+      start_(make_event(context, CU_EVENT_DEFAULT)),
+      stop_(make_event(context, CU_EVENT_DEFAULT)) {
+  const InContext current(context);
+  CUstream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
+  own_stream_.reset(stream);
+}
+
+// A graph cannot depend on an event from outside it, so its launches are the host's to order.
+void CudaQueue::enter(std::optional<void*> stream) {
+  check(driver().cuCtxPushCurrent(context_), "entering the device's context");
+  stream_ = stream ? static_cast<CUstream>(*stream) : own_stream_.get();
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result = stream ? driver().cuStreamIsCapturing(stream_, &capture) : CUDA_SUCCESS;
+  capturing_ = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  if (result == CUDA_SUCCESS && !capturing_) {
+    result = driver().cuStreamWaitEvent(stream_, finished_.get(), 0);
+  }
+  if (result != CUDA_SUCCESS) driver().cuCtxPopCurrent(nullptr);
+  check(result, "joining the stream");
+}
+
+void CudaQueue::leave() noexcept {
+  if (!capturing_) driver().cuEventRecord(finished_.get(), stream_);
+  driver().cuCtxPopCurrent(nullptr);
+}
+
+void CudaQueue::launch(const Function& function, const void* arguments, Index begin, Index end) {
+  constexpr Index kMostBlocks = Index{1} << 30;
+  const Index most = kMostBlocks * function.indices_per_block;
+  for (; begin < end; begin += most) {
+    const Index blocks = (std::min(end - begin, most) - 1) / function.indices_per_block + 1;
+    void* parameters[] = {const_cast<void*>(arguments), &begin, &end};
+    check(driver().cuLaunchKernel(static_cast<CUfunction>(function.handle),
+                                  static_cast<unsigned>(blocks), 1, 1, function.threads, 1, 1,
+                                  function.shared_bytes, stream_, parameters, nullptr),
+          "launching work");
+  }
+}
+
+void CudaQueue::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check(driver().cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(to),
+                               reinterpret_cast<CUdeviceptr>(from), bytes, stream_),
+        "copying");
+}
+
+void CudaQueue::clear(void* memory, std::size_t bytes) {
+  check(driver().cuMemsetD8Async(reinterpret_cast<CUdeviceptr>(memory), 0, bytes, stream_),
+        "clearing memory");
+}
+
+void CudaQueue::wait() { check(driver().cuStreamSynchronize(stream_), "running"); }
+
+void CudaQueue::start_timer() { check(driver().cuEventRecord(start_.get(), stream_), "timing"); }
+
+void CudaQueue::stop_timer() { check(driver().cuEventRecord(stop_.get(), stream_), "timing"); }
+
+double CudaQueue::timed_seconds() const {
+  float milliseconds = 0;
+  check(driver().elapsed_milliseconds(&milliseconds, start_.get(), stop_.get()), "timing");
+  return 1e-3 * milliseconds;
+}
+
+}  // namespace pairmat

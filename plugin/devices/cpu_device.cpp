@@ -1,0 +1,102 @@
+// The CPU as a device: code from the system compiler, run by OpenMP threads.
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <new>
+
+#include "kernels/compile/cpu_compiler.hpp"
+#include "kernels/compile/shared_object.hpp"
+#include "kernels/default_arithmetic.hpp"
+#include "plugin/devices/selection.hpp"
+
+namespace pairmat {
+namespace {
+
+class CpuProgram final : public Program {
+ public:
+  explicit CpuProgram(const Compiled& compiled) : code_(compiled.binary) {}
+
+  Function stage(const char* name) const override {
+    constexpr int kIndicesPerTask = 1024;
+    return {.handle = code_.symbol(name), .indices_per_block = kIndicesPerTask};
+  }
+
+  Function tiles(const Compiled& /*compiled*/) const override {
+    return {.handle = code_.symbol("tiles"), .indices_per_block = 1};
+  }
+
+ private:
+  SharedObject code_;
+};
+
+class CpuQueue final : public Queue {
+ public:
+  void enter(std::optional<void*> /*stream*/) override {}
+  void leave() noexcept override {}
+
+  void launch(const Function& function, const void* arguments, Index begin, Index end) override {
+    const auto run = reinterpret_cast<void (*)(const void*, Index, Index)>(function.handle);
+    const Index task = function.indices_per_block;
+#pragma omp parallel if (end - begin > task)
+    {
+      const DefaultArithmetic arithmetic;
+#pragma omp for schedule(dynamic) nowait
+      for (Index first = begin; first < end; first += task) {
+        run(arguments, first, std::min(first + task, end));
+      }
+    }
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes != 0) std::memcpy(to, from, bytes);
+  }
+  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+  void wait() override {}
+  bool capturing() const override { return false; }
+
+  void start_timer() override { start_ = Clock::now(); }
+  void stop_timer() override { timed_ = Clock::now() - start_; }
+  double timed_seconds() const override { return timed_.count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_;
+  std::chrono::duration<double> timed_{};
+};
+
+class CpuDevice final : public Device {
+ public:
+  const DeviceFacts& facts() const override { return facts_; }
+  std::unique_ptr<Compiler> compiler() const override { return std::make_unique<CpuCompiler>(); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(); }
+  bool reaches(const void* /*address*/) const override { return true; }
+
+  std::unique_ptr<Program> load(const Compiled& compiled) override {
+    return std::make_unique<CpuProgram>(compiled);
+  }
+
+  Buffer allocate(std::size_t bytes) override {
+    static constexpr std::align_val_t kAlignment{256};
+    if (bytes == 0) return {};
+    return {{::operator new(bytes, kAlignment),
+             [](void* block) { ::operator delete(block, kAlignment); }},
+            bytes};
+  }
+  Buffer allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
+
+ private:
+  DeviceFacts facts_{
+      .name = processor_name(),
+      .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+};
+
+}  // namespace
+
+Device& cpu_device() {
+  static Device& device = *new CpuDevice;  // Outlives operators that the host destroys at exit.
+  return device;
+}
+
+}  // namespace pairmat

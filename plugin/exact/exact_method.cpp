@@ -1,0 +1,279 @@
+// The exact sum: pack x, run the tiles pass by pass, and finish. The same steps run on either
+// device.
+#include <cstring>
+#include <map>
+
+#include "pairmat/kernel/pair.hpp"
+#include "plugin/exact/pacer.hpp"
+#include "plugin/exact/probe.hpp"
+#include "plugin/exact/tuning.hpp"
+
+namespace pairmat {
+namespace {
+
+// What decides a plan.
+struct ProductKind {
+  bool transposed;
+  int parts;      // Of a packed number.
+  Index vectors;  // The caller's right-hand sides.
+
+  auto operator<=>(const ProductKind&) const = default;
+};
+
+// Shared by the plans, which keep an outgrown buffer alive for graphs that were captured with it.
+struct Scratch {
+  Buffer packed;
+  Buffer slots;
+  Buffer totals;
+  Buffer magnitudes;
+};
+
+struct Plan {
+  std::shared_ptr<const LoadedProgram> program;
+  Function tiles;
+  LoopShape shape;
+  Schedule schedule{};
+  int vectors_at_once = 0;  // Of the caller's.
+  Scratch scratch;
+};
+
+// Every width beyond this gets the same plan.
+constexpr Index kWidestPlan = 32;
+
+class ExactMethod final : public Method {
+ public:
+  ExactMethod(const Problem& problem, Device& device, Queue& queue, const ExactMethod* earlier)
+      : problem_(problem),
+        device_(device),
+        queue_(queue),
+        kernel_(problem, device, queue),
+        layout_(earlier != nullptr && earlier->layout_->serves(problem)
+                    ? earlier->layout_
+                    : std::make_shared<Layout>(problem, device, queue)),
+        rule_(probe_kernel(problem, *layout_, kernel_, device, queue)) {
+    if (earlier == nullptr) return;
+    scratch_ = earlier->scratch_;
+    latest_ = earlier->latest_;
+    for (const auto& [kind, plan] : earlier->plans_) plan_for(kind);
+  }
+
+  void prepare(const Product& product) override { plan_for(kind_of(product)); }
+
+  void apply(const Product& product, const Progress& progress) override {
+    const ProductKind kind = kind_of(product);
+    const Plan& plan = plan_for(kind);
+    const CellGrid& grid = plan.schedule.grid;
+    const Index groups = (product.x.columns + plan.vectors_at_once - 1) / plan.vectors_at_once;
+    Pacer pacer(queue_, progress, groups * grid.row_groups * grid.steps,
+                plan.schedule.cells_per_launch, plan.shape.gpu);
+    for (Index first = 0; first < product.x.columns; first += plan.vectors_at_once) {
+      const int vectors =
+          static_cast<int>(std::min<Index>(plan.vectors_at_once, product.x.columns - first));
+      const Packing packing{vectors, kind.parts, product.operation == PAIRMAT_ADJOINT,
+                            rescales(product) ? plan.scratch.magnitudes.as<int>() : nullptr};
+      FinishArguments finish = finish_arguments(plan, product, kind.transposed, first, packing);
+      pack(plan, finish);
+      run_tiles(plan, finish, pacer);
+      queue_.launch(kernel_.finish, &finish, 0, Index{finish.sides.rows.count} * vectors);
+    }
+    latest_ = {loop_name(plan.shape), problem_.dimension() > kMostHeldCoordinates,
+               plan.shape.rows,       plan.shape.vectors,
+               grid.cell_rows,        grid.cell_columns,
+               plan.schedule.passes()};
+  }
+
+  void entries(const EntriesRequest& request) override {
+    const pairmat_array& block = request.block;
+    DeviceStore store(device_, queue_);
+    const auto put = [&](const Index* list, Index count) {
+      return list == nullptr ? nullptr : store.put(std::vector(list, list + count));
+    };
+    const EntriesArguments arguments{layout_->sides(false),
+                                     terms(false),
+                                     put(request.rows, block.rows),
+                                     put(request.columns, block.columns),
+                                     strided(block),
+                                     block.rows,
+                                     request.diagonal};
+    queue_.launch(kernel_.entries, &arguments, 0, block.rows * block.columns);
+    queue_.wait();
+  }
+
+  std::unique_ptr<Method> changed_to(const Problem& problem) const override {
+    return std::make_unique<ExactMethod>(problem, device_, queue_, this);
+  }
+
+  MethodReport report() const override {
+    std::map<const void*, std::size_t> held;
+    for (const auto& [kind, plan] : plans_) {
+      for (const Buffer* buffer :
+           {&plan.scratch.packed, &plan.scratch.slots, &plan.scratch.totals}) {
+        held[buffer->as()] = buffer->bytes;
+      }
+    }
+    std::size_t bytes = layout_->bytes() + kernel_.store.bytes();
+    for (const auto& [address, size] : held) bytes += size;
+    return {rule_, layout_->order().duplicates, layout_->order().merged, latest_, bytes};
+  }
+
+ private:
+  ProductKind kind_of(const Product& product) const {
+    const bool complex = has_complex_type(product.x) ||
+                         problem_.kernel.declaration.complex_entries ||
+                         column_scale(product).is_complex;
+    return {product.operation != PAIRMAT_NO_TRANSPOSE, complex ? 2 : 1,
+            std::min<Index>(product.x.columns, kWidestPlan)};
+  }
+
+  const HostArray& column_scale(const Product& product) const {
+    return product.operation == PAIRMAT_NO_TRANSPOSE ? problem_.terms->weights
+                                                     : problem_.terms->left;
+  }
+
+  // Numbers that come in double may lie outside single precision's range.
+  bool rescales(const Product& product) const {
+    const bool in_double =
+        product.x.type == PAIRMAT_FLOAT64 || product.x.type == PAIRMAT_COMPLEX128;
+    return problem_.single && (in_double || column_scale(product).size() != 0);
+  }
+
+  Terms terms(bool transposed) const {
+    Terms result = layout_->terms(transposed);
+    result.state = kernel_.state;
+    result.axis_weights = kernel_.weights.working;
+    return result;
+  }
+
+  int inputs(bool transposed) const {
+    return transposed ? problem_.kernel.rows() : problem_.kernel.columns();
+  }
+
+  const Plan& plan_for(const ProductKind& kind) {
+    if (const auto found = plans_.find(kind); found != plans_.end()) return found->second;
+    if (queue_.capturing()) {
+      throw Fault(Cause::input,
+                  "call prepare for this kind of product before capturing it in a graph");
+    }
+    return plans_.emplace(kind, make_plan(kind)).first->second;
+  }
+
+  Plan make_plan(const ProductKind& kind) {
+    const Sides& sides = layout_->sides(kind.transposed);
+    const int split = problem_.kernel.declaration.complex_entries ? 1 : kind.parts;
+    const Workload work{problem_.kernel,
+                        problem_.single,
+                        kind.transposed,
+                        layout_->leaves_out_symmetrically(),
+                        layout_->rounding().moves_points(),
+                        sides.rows.count,
+                        sides.columns.count,
+                        kind.vectors * split,
+                        operations_in(kernel_.stages->compiled)};
+    Plan plan;
+    plan.shape = fit_loop(work, device_.facts(), [&](const LoopShape& shape) -> const Compiled& {
+      plan.program = load_program(
+          device_, {tiles_program(problem_.kernel, problem_.single, shape), problem_.line_info});
+      return plan.program->compiled;
+    });
+    plan.tiles = plan.program->program->tiles(plan.program->compiled);
+    plan.schedule = schedule_for(work, device_.facts(), plan.shape);
+    plan.vectors_at_once = plan.shape.vectors / split;
+
+    const Schedule& schedule = plan.schedule;
+    const std::size_t real = problem_.single ? sizeof(float) : sizeof(double);
+    const Index fields = Index{plan.vectors_at_once} * kind.parts * inputs(kind.transposed);
+    grow(scratch_.packed, real * fields * sides.columns.stride);
+    grow(scratch_.slots,
+         real * schedule.slot_size * schedule.slots_per_step * schedule.steps_per_pass);
+    grow(scratch_.totals, sizeof(double) * schedule.slot_size * schedule.ways);
+    grow(scratch_.magnitudes, sizeof(int) * kWidestPlan);
+    plan.scratch = scratch_;
+    return plan;
+  }
+
+  void grow(Buffer& buffer, std::size_t bytes) {
+    if (buffer.bytes < bytes) buffer = device_.allocate(bytes);
+  }
+
+  FinishArguments finish_arguments(const Plan& plan, const Product& product, bool transposed,
+                                   Index first_vector, const Packing& packing) {
+    const auto from_first = [&](const pairmat_array& array) {
+      Strided view = strided(array);
+      if (!is_empty(array)) {
+        view.data = static_cast<char*>(view.data) +
+                    first_vector * array.column_stride * scalar_bytes(array);
+      }
+      return view;
+    };
+    return {.sides = layout_->sides(transposed),
+            .terms = terms(transposed),
+            .x = from_first(product.x),
+            .y = from_first(product.y),
+            .packed = plan.scratch.packed.as(),
+            .slots = plan.scratch.slots.as(),
+            .totals = plan.scratch.totals.as<double>(),
+            .slot_stride = plan.schedule.grid.slot_stride(),
+            .slot_size = plan.schedule.slot_size,
+            .slot_count = 0,
+            .ways = plan.schedule.ways,
+            .packing = packing,
+            .alpha = {product.alpha.real(), product.alpha.imag()},
+            .beta = {product.beta.real(), product.beta.imag()}};
+  }
+
+  void pack(const Plan& plan, const FinishArguments& finish) {
+    const PackArguments arguments{
+        finish.sides.columns,     finish.x,       finish.terms.column_scale,
+        plan.scratch.packed.as(), finish.packing, inputs(finish.terms.transposed)};
+    if (finish.packing.magnitudes != nullptr) {
+      queue_.clear(finish.packing.magnitudes, plan.scratch.magnitudes.bytes);
+      queue_.launch(kernel_.measure, &arguments, 0,
+                    arguments.measuring_lanes() * finish.packing.vectors);
+    }
+    queue_.launch(kernel_.pack, &arguments, 0, arguments.points.stride * plan.vectors_at_once);
+  }
+
+  // Leaves the sums in the totals, or else in the slots and their count in `finish`.
+  void run_tiles(const Plan& plan, FinishArguments& finish, Pacer& pacer) {
+    const Schedule& schedule = plan.schedule;
+    TileArguments tiles{finish.sides,
+                        schedule.grid,
+                        kernel_.weights.working,
+                        finish.packed,
+                        plan.scratch.slots.as(),
+                        0,
+                        {}};
+    std::memcpy(tiles.kernel, kernel_.host_state.object, sizeof tiles.kernel);
+    for (; tiles.first_step < schedule.grid.steps; tiles.first_step += schedule.steps_per_pass) {
+      const int steps = std::min(schedule.steps_per_pass, schedule.grid.steps - tiles.first_step);
+      pacer.run(plan.tiles, tiles, Index{steps} * schedule.grid.row_groups);
+      const int slots = steps * schedule.slots_per_step;
+      if (schedule.ways == 0) {
+        finish.slot_count = slots;
+      } else {
+        const CollectArguments collect{tiles.slots,        plan.scratch.totals.as<double>(),
+                                       schedule.slot_size, slots,
+                                       schedule.ways,      tiles.first_step == 0};
+        queue_.launch(kernel_.collect, &collect, 0, schedule.slot_size * schedule.ways);
+      }
+    }
+  }
+
+  Problem problem_;
+  Device& device_;
+  Queue& queue_;
+  KernelInstance kernel_;
+  std::shared_ptr<Layout> layout_;
+  std::optional<Rule> rule_;
+  std::map<ProductKind, Plan> plans_;
+  Scratch scratch_;
+  TileReport latest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_exact_method(const Problem& problem, Device& device, Queue& queue) {
+  return std::make_unique<ExactMethod>(problem, device, queue, nullptr);
+}
+
+}  // namespace pairmat

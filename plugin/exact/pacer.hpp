@@ -1,0 +1,56 @@
+// Cuts the cells of a product into launches of about 0.1 s, and reports progress between them.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "plugin/method.hpp"
+
+namespace pairmat {
+
+class Pacer {
+ public:
+  // Watched launches are timed, and sized from that. Others go by the estimate.
+  Pacer(Queue& queue, const Progress& progress, Index total_cells, Index estimate, bool gpu)
+      : queue_(queue),
+        progress_(progress),
+        watched_(progress && !queue.capturing() && total_cells > estimate),
+        total_(total_cells),
+        least_(gpu ? estimate / 8 + 1 : estimate),
+        batch_(watched_ || gpu ? estimate : total_cells) {}
+
+  void run(const Function& tiles, const TileArguments& arguments, Index cells) {
+    for (Index begin = 0; begin < cells;) {
+      const Index left = cells - begin;
+      const Index count = left / ((left + batch_ - 1) / batch_);
+      const Clock::time_point start = Clock::now();
+      queue_.launch(tiles, &arguments, begin, begin + count);
+      begin += count;
+      done_ += count;
+      if (watched_ && done_ < total_) watch(start, count);
+    }
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr double kLaunchSeconds = 0.1;
+  static constexpr double kFastestGrowth = 16;
+
+  void watch(Clock::time_point start, Index count) {
+    queue_.wait();
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    const double growth = std::min(kLaunchSeconds / seconds, kFastestGrowth);
+    batch_ = std::max(static_cast<Index>(static_cast<double>(count) * growth), least_);
+    progress_.report(static_cast<double>(done_) / static_cast<double>(total_));
+  }
+
+  Queue& queue_;
+  const Progress& progress_;
+  bool watched_;
+  Index total_;
+  Index least_;
+  Index batch_;
+  Index done_ = 0;
+};
+
+}  // namespace pairmat

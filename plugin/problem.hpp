@@ -1,0 +1,71 @@
+// Everything that defines an operator, checked and copied to the host.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "kernels/resolved_kernel.hpp"
+#include "plugin/arrays.hpp"
+
+namespace pairmat {
+
+struct Cloud {
+  HostArray coordinates;
+  std::map<std::string, HostArray> attributes;
+
+  int count() const { return static_cast<int>(coordinates.rows); }
+  // The listed attributes of point i, one after another.
+  void gather(const std::vector<DeclaredAttribute>& wanted, Index i, double* fields) const;
+};
+
+int total_width(const std::vector<DeclaredAttribute>& attributes);
+
+// Columns ascend within a row, and none repeats.
+struct Correction {
+  std::vector<Index> offsets;  // Empty: none.
+  std::vector<int> columns;
+  HostArray values;
+  bool replaces = false;
+};
+
+// Each diagonal is empty, one value, or a value for each row or column of A.
+struct OuterTerms {
+  HostArray left;
+  HostArray weights;
+  HostArray shift;
+  Correction correction;
+};
+
+// The parts are shared, so that changing one copies no other.
+struct Problem {
+  ResolvedKernel kernel;
+  std::shared_ptr<const Cloud> targets;
+  std::shared_ptr<const Cloud> sources;
+  std::shared_ptr<const OuterTerms> terms;
+  bool single = false;
+  bool line_info = false;
+
+  bool self() const { return targets == sources; }
+  int dimension() const { return kernel.request.dimension; }
+  Index rows() const { return Index{targets->count()} * kernel.rows(); }
+  Index columns() const { return Index{sources->count()} * kernel.columns(); }
+  bool is_complex() const;
+  bool is_symmetric() const;
+};
+
+// Checks that the two agree.
+int dimension_of(const pairmat_array& sources, const pairmat_array& targets);
+
+Parameters read_parameters(const pairmat_named_arrays& parameters, const ArrayReader& reader);
+
+// Reads no points, only their form.
+KernelRequest read_kernel_request(const pairmat_options& options, const ArrayReader& reader);
+
+Problem read_problem(const pairmat_options& options, const ArrayReader& reader);
+
+// Either may be null.
+Problem with_points(Problem problem, const pairmat_points* sources, const pairmat_points* targets,
+                    const ArrayReader& reader);
+
+}  // namespace pairmat

@@ -1,0 +1,160 @@
+#include "plugin/reports.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/compile/cache.hpp"
+#include "plugin/devices/selection.hpp"
+#include "plugin/exact/tuning.hpp"
+
+namespace pairmat {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A path or a kernel file need not be UTF-8.
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class Enum>
+const char* word(Enum value, std::initializer_list<const char*> words) {
+  return std::data(words)[static_cast<int>(value)];
+}
+
+Json values_json(const Parameters& parameters) {
+  Json all = Json::object();
+  for (const auto& [name, value] : parameters) {
+    Json numbers = Json::array();
+    for (const std::complex<double>& z : value.numbers) {
+      numbers.push_back(value.is_complex ? Json{{"real", z.real()}, {"imag", z.imag()}}
+                                         : Json(z.real()));
+    }
+    all[name] = numbers.size() == 1 ? numbers[0] : numbers;
+  }
+  return all;
+}
+
+Json parameters_json(const std::vector<DeclaredParameter>& parameters) {
+  Json all = Json::array();
+  for (const DeclaredParameter& parameter : parameters) {
+    all.push_back({{"name", parameter.name},
+                   {"takes", word(parameter.takes, {"real", "positive", "non_negative", "complex",
+                                                    "list", "table"})}});
+    if (parameter.fallback) all.back()["default"] = *parameter.fallback;
+  }
+  return all;
+}
+
+Json attributes_json(const std::vector<DeclaredAttribute>& attributes) {
+  Json all = Json::array();
+  for (const auto& [name, width] : attributes) all.push_back({{"name", name}, {"width", width}});
+  return all;
+}
+
+Json device_json(const DeviceFacts& facts) {
+  return {{"device", facts.label()}, {"name", facts.name}, {"memory_bytes", facts.memory_bytes}};
+}
+
+}  // namespace
+
+std::string operator_json(const OperatorReport& report) {
+  const Problem& problem = report.problem;
+  const ResolvedKernel& kernel = problem.kernel;
+  const MethodReport& method = report.method;
+  const TileReport& tiles = method.tiles;
+  Parameters parameters = kernel.request.parameters;
+  for (const DeclaredParameter& parameter : public_parameters(kernel.declaration, kernel.derived)) {
+    if (parameter.fallback) parameters.insert({parameter.name, {{*parameter.fallback}}});
+  }
+  return text_of(
+      {{"version", PAIRMAT_VERSION},
+       {"kernel", kernel.request.text},
+       {"kernel_form", word(kernel.form, {"builtin", "expression", "file"})},
+       {"kernel_source", kernel.file_text},
+       {"at_zero", kernel.request.at_zero},
+       {"parameters", values_json(parameters)},
+       {"precision", problem.single ? "single" : "double"},
+       {"device", report.device.label()},
+       {"device_name", report.device.name},
+       {"method", "exact"},
+       {"targets", problem.targets->count()},
+       {"sources", problem.sources->count()},
+       {"dimension", problem.dimension()},
+       {"block", {kernel.rows(), kernel.columns()}},
+       {"complex", problem.is_complex()},
+       {"symmetric", problem.is_symmetric()},
+       {"coincident",
+        {{"rule", method.rule ? word(*method.rule, {"at_zero", "value", "limit", "zero"}) : "none"},
+         {"duplicates", method.duplicates},
+         {"merged", method.merged}}},
+       {"tiles",
+        {{"loop", tiles.loop},
+         {"wide", tiles.wide},
+         {"rows_per_thread", tiles.rows_per_thread},
+         {"vectors", tiles.vectors},
+         {"cell_rows", tiles.cell_rows},
+         {"cell_columns", tiles.cell_columns},
+         {"passes", tiles.passes}}},
+       {"compilations", compilation_count()},
+       {"memory_bytes", method.memory_bytes},
+       {"last_apply",
+        {{"compute_seconds", report.compute_seconds},
+         {"transfer_seconds", report.transfer_seconds}}}});
+}
+
+std::string inspection_json(const Inspection& inspection) {
+  const ResolvedKernel& kernel = inspection.kernel;
+  Json json = {
+      {"kernel", kernel.request.text},
+      {"parameters", parameters_json(public_parameters(kernel.declaration, kernel.derived))},
+      {"target_attributes", attributes_json(kernel.target_attributes())},
+      {"source_attributes", attributes_json(kernel.source_attributes())},
+      {"block", {kernel.rows(), kernel.columns()}},
+      {"complex", kernel.declaration.complex_result},
+      {"symmetric", kernel.symmetric()},
+      {"reads", word(kernel.reads(), {"points", "difference", "distance"})}};
+  if (const auto& loop = inspection.loop) {
+    json.update({{"architecture", fmt::format("sm_{}", loop->architecture)},
+                 {"registers", loop->resources.registers},
+                 {"stack_bytes", loop->resources.stack_bytes},
+                 {"spill_bytes", loop->resources.spill_bytes},
+                 {"shared_bytes", loop->shared_bytes},
+                 {"occupancy", loop->occupancy},
+                 {"tile",
+                  {{"loop", loop_name(loop->shape)},
+                   {"rows_per_thread", loop->shape.rows},
+                   {"threads_per_block", loop->threads}}},
+                 {"double_instructions", loop->double_instructions},
+                 {"advice", loop->advice},
+                 {"ptx", loop->ptx}});
+  }
+  return text_of(json);
+}
+
+std::string library_json() {
+  Json json = {{"version", PAIRMAT_VERSION},
+               {"devices", Json::array({device_json(cpu_device().facts())})},
+               {"builtins", Json::array()},
+               {"cache_directory", cache_directory()},
+               {"cuda_module", false}};
+  for (const Builtin& builtin : builtins()) {
+    json["builtins"].push_back(
+        {{"name", builtin.name},
+         {"summary", builtin.summary()},
+         {"parameters", parameters_json(public_parameters(builtin.declaration()))}});
+  }
+  bool gpu_present = true;  // A driver that fails to count its GPUs has one.
+  try {
+    gpu_present = gpu_count() > 0;
+    CudaModule& module = cuda_module();
+    json["cuda_module"] = true;
+    for (const DeviceFacts& facts : gpu_present ? module.devices() : std::vector<DeviceFacts>()) {
+      json["devices"].push_back(device_json(facts));
+    }
+  } catch (const Fault& fault) {
+    if (gpu_present) json["cuda_error"] = fault.what();
+  }
+  return text_of(json);
+}
+
+}  // namespace pairmat

@@ -1,0 +1,15 @@
+// The library's reports as JSON text. docs/c-interface.md lists their keys.
+#pragma once
+
+#include <string>
+
+#include "plugin/inspection.hpp"
+#include "plugin/operator.hpp"
+
+namespace pairmat {
+
+std::string operator_json(const OperatorReport& report);
+std::string inspection_json(const Inspection& inspection);
+std::string library_json();
+
+}  // namespace pairmat

@@ -1,0 +1,59 @@
+#include "plugin/rounding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace pairmat {
+namespace {
+
+void refuse_overflow(const HostArray& values, const std::string& name) {
+  const auto huge = std::ranges::find_if(
+      values.numbers, [](double x) { return std::abs(x) > std::numeric_limits<float>::max() / 2; });
+  if (huge == values.numbers.end()) return;
+  throw Fault(Cause::input,
+              "row {} of {} holds {}, which overflows single precision; use double precision or "
+              "other units",
+              (huge - values.numbers.begin()) / values.columns, name, *huge);
+}
+
+bool fits_exactly(const Cloud& cloud) {
+  return std::ranges::all_of(cloud.coordinates.numbers,
+                             [](double x) { return static_cast<float>(x) == x; });
+}
+
+// Unlike the middle of the bounding box, the median stays in the core of a cloud with outliers.
+double sampled_median(const Problem& problem, int axis) {
+  constexpr Index kSamples = 512;
+  std::vector<double> samples;
+  for (const Cloud* cloud : {problem.sources.get(), problem.targets.get()}) {
+    for (Index i = 0; i < cloud->count(); i += cloud->count() / kSamples + 1) {
+      samples.push_back(cloud->coordinates.numbers[i * problem.dimension() + axis]);
+    }
+  }
+  const auto middle = samples.begin() + (std::ssize(samples) - 1) / 2;
+  std::ranges::nth_element(samples, middle);
+  return *middle;
+}
+
+}  // namespace
+
+Rounding::Rounding(const Problem& problem) : single_(problem.single) {
+  if (!single_) return;
+  bool exact = true;
+  for (const auto& [cloud, name] : {std::pair(problem.sources.get(), "the sources"),
+                                    std::pair(problem.targets.get(), "the targets")}) {
+    refuse_overflow(cloud->coordinates, name);
+    for (const auto& [attribute, values] : cloud->attributes) {
+      refuse_overflow(values, fmt::format("the attribute '{}'", attribute));
+    }
+    exact = exact && fits_exactly(*cloud);
+    if (problem.self()) break;
+  }
+  if (exact) return;
+  for (int axis = 0; axis < problem.dimension(); ++axis) {
+    centre_.push_back(sampled_median(problem, axis));
+  }
+}
+
+}  // namespace pairmat

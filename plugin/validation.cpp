@@ -1,0 +1,165 @@
+#include "plugin/validation.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "cpu_reference/comparison.hpp"
+
+namespace pairmat {
+namespace {
+
+constexpr double kDoubleBound = 1e-13;
+constexpr double kSingleBound = 1e-5;
+constexpr double kSecondsForAllRows = 10;
+constexpr double kSecondsForASample = 3;
+constexpr double kSecondsPerBatch = 0.1;
+constexpr Index kLeastSample = 32;
+
+reference::Points reference_points(const Cloud& cloud, const std::vector<DeclaredAttribute>& wanted,
+                                   const Rounding& rounding) {
+  const HostArray& given = cloud.coordinates;
+  const Index width = total_width(wanted);
+  reference::Points points{given.rows, given.numbers, std::vector<double>(given.rows * width), {}};
+  if (rounding.moves_points()) {
+    points.identities = given.numbers;
+    for (Index k = 0; k < given.size(); ++k) {
+      points.positions[k] = rounding.position(given.numbers[k], k % given.columns);
+    }
+  }
+  for (Index i = 0; i < given.rows && width > 0; ++i)
+    cloud.gather(wanted, i, &points.fields[i * width]);
+  for (double& field : points.fields) field = rounding.attribute(field);
+  return points;
+}
+
+void append(reference::Rows& rows, const reference::Rows& more) {
+  rows.values.insert(rows.values.end(), more.values.begin(), more.values.end());
+  rows.term_norms.insert(rows.term_norms.end(), more.term_norms.begin(), more.term_norms.end());
+}
+
+struct Sampled {
+  std::vector<Index> points;
+  reference::Rows rounded;
+  reference::Rows as_given;  // Empty unless rounding changes the problem.
+};
+
+// Takes points in a random order, so that wherever it stops it has a fair sample.
+Sampled sample_rows(const Problem& problem, const reference::Vectors& x,
+                    const pairmat_validation& request, const Progress& progress) {
+  const Rounding rounding(problem);
+  const reference::Operator rounded = reference_operator(problem, rounding);
+  std::optional<reference::Operator> as_given;
+  if (problem.single && (rounding.moves_points() || !problem.sources->attributes.empty() ||
+                         !problem.targets->attributes.empty())) {
+    as_given = reference_operator(problem, Rounding());
+  }
+  const auto operation = static_cast<reference::Operation>(request.operation);
+  const Index count =
+      (operation == reference::Operation::none ? problem.targets : problem.sources)->count();
+  Sampled result{std::vector<Index>(count), {}, {}};
+  std::iota(result.points.begin(), result.points.end(), 0);
+  std::mt19937_64 random(request.seed);
+  const auto start = std::chrono::steady_clock::now();
+  const Index threads = omp_get_max_threads();
+  Index wanted = request.max_points > 0 ? std::min<Index>(request.max_points, count) : count;
+  Index done = 0;
+  for (Index batch = threads; done < wanted;) {
+    batch = std::min(batch, wanted - done);
+    for (Index k = done; k < done + batch; ++k) {
+      std::swap(result.points[k], result.points[k + static_cast<Index>(random() % (count - k))]);
+    }
+    const std::span<const Index> points(&result.points[done], batch);
+    append(result.rounded, reference::product_rows(rounded, operation, x, points));
+    if (as_given) append(result.as_given, reference::product_rows(*as_given, operation, x, points));
+    done += batch;
+    const double seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const auto reached_in = [&](double limit) {
+      return static_cast<Index>(static_cast<double>(done) * limit / std::max(seconds, 1e-6));
+    };
+    if (request.max_points == 0) {
+      wanted =
+          reached_in(kSecondsForAllRows) >= count
+              ? count
+              : std::min(std::max({reached_in(kSecondsForASample), kLeastSample, done}), count);
+    }
+    batch = std::max(std::min(reached_in(kSecondsPerBatch), 4 * batch), threads);
+    if (done < wanted) progress.report(static_cast<double>(done) / static_cast<double>(wanted));
+  }
+  result.points.resize(done);
+  return result;
+}
+
+}  // namespace
+
+reference::Operator reference_operator(const Problem& problem, const Rounding& rounding) {
+  const OuterTerms& terms = *problem.terms;
+  const Correction& correction = terms.correction;
+  return {PairFunction(problem.kernel),
+          reference_points(*problem.targets, problem.kernel.target_attributes(), rounding),
+          reference_points(*problem.sources, problem.kernel.source_attributes(), rounding),
+          problem.self(),
+          terms.left.as_complex(),
+          terms.weights.as_complex(),
+          terms.shift.as_complex(),
+          {correction.offsets, correction.columns, correction.values.as_complex(),
+           correction.replaces}};
+}
+
+reference::Vectors reference_vectors(const HostArray& x) {
+  reference::Vectors vectors{x.rows, x.columns, std::vector<reference::Scalar>(x.size())};
+  for (Index k = 0; k < x.size(); ++k)
+    vectors.values[k % x.columns * x.rows + k / x.columns] = x[k];
+  return vectors;
+}
+
+HostArray random_vector(Index rows, bool is_complex, std::uint64_t seed) {
+  HostArray x{rows, 1, is_complex, std::vector<double>(is_complex ? 2 * rows : rows)};
+  std::mt19937_64 random(~seed);
+  for (double& number : x.numbers)
+    number = std::ldexp(static_cast<double>(random() >> 11), -52) - 1;
+  return x;
+}
+
+void validate_result(const Problem& problem, const HostArray& x, const HostArray& y,
+                     pairmat_validation& validation, const Progress& progress) {
+  const Sampled sampled = sample_rows(problem, reference_vectors(x), validation, progress);
+  const Index outputs = validation.operation == PAIRMAT_NO_TRANSPOSE ? problem.kernel.rows()
+                                                                     : problem.kernel.columns();
+  const Index per_point = outputs * y.columns;
+  std::vector<reference::Scalar> found;
+  for (const Index point : sampled.points) {
+    for (Index k = 0; k < per_point; ++k) found.push_back(y[point * per_point + k]);
+  }
+  const reference::Comparison comparison = reference::compare(found, sampled.rounded);
+  const auto worst = static_cast<Index>(comparison.worst);
+  if (validation.bound == 0) validation.bound = problem.single ? kSingleBound : kDoubleBound;
+  validation.error = comparison.error;
+  validation.rounding_error =
+      sampled.as_given.values.empty()
+          ? 0
+          : reference::compare(sampled.rounded.values, sampled.as_given).error;
+  validation.rows_checked = std::ssize(sampled.points) * outputs;
+  validation.worst_row =
+      found.empty() ? 0
+                    : sampled.points[worst / per_point] * outputs + worst % per_point / y.columns;
+  validation.worst_row_error = comparison.worst_error;
+  // A sample would miss a stray NaN, and a scan for one costs nothing.
+  const auto stray = std::ranges::find_if(y.numbers, [](double v) { return !std::isfinite(v); });
+  if (stray != y.numbers.end()) {
+    validation.error = validation.worst_row_error = std::numeric_limits<double>::infinity();
+    validation.worst_row = (stray - y.numbers.begin()) / (y.is_complex ? 2 : 1) / y.columns;
+  }
+  if (validation.error <= validation.bound) return;
+  throw Fault(Cause::numerical,
+              "the result differs from the CPU reference by {:.2e}, above the bound of {:.2e}; the "
+              "worst row is {}",
+              validation.error, validation.bound, validation.worst_row);
+}
+
+}  // namespace pairmat
