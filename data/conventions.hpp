@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "data/field.hpp"
@@ -16,6 +17,9 @@ Field matlab_variable(const hdf5::Object& dataset);
 // it is read.
 Field netcdf_variable(const hdf5::Object& dataset);
 bool is_netcdf_dimension_only(const hdf5::Object& dataset);
+
+// A series, or a data frame whose columns all have one type.
+std::optional<Field> pandas_array(const hdf5::Object& group);
 
 // The named columns of numbers of a data frame's group, in the fixed or the table format.
 std::map<std::string, Field> pandas_columns(const hdf5::Object& group);

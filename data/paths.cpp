@@ -89,6 +89,8 @@ std::optional<Field> find_field(const Object& start, const std::string& path) {
   }
   if (object.has_attribute("MATLAB_class")) return matlab_variable(object);
   if (object.is_group()) {
+    if (const std::optional<Field> array = pandas_array(object))
+      return named(*array, object.path());
     refuse("{} is a group, not a dataset; it holds {}", object.label(), listed(names_in(*place)));
   }
   return netcdf_variable(object);
@@ -109,15 +111,20 @@ Names names_at(const Object& start, const std::string& path) {
 
 Names all_paths(const Object& root) {
   Names paths;
+  std::string frame;  // The latest data frame, whose datasets are not listed again.
   for (std::string path : root.descendants()) {
-    if (is_internal(path)) continue;
+    if (is_internal(path) || parent_path(path) == frame) continue;
     try {
       const Object object = root.at(path);
-      for (const std::string& name : column_names(object)) paths.push_back(child_path(path, name));
-      if (object.is_group() || is_netcdf_dimension_only(object)) continue;
-      // The columns of a table already stand under their own names.
-      if (last_name(path) == "table" && !column_names(root.at(parent_path(path))).empty()) continue;
-      add_members(object, {}, paths);
+      if (!object.is_group()) {
+        if (!is_netcdf_dimension_only(object)) add_members(object, {}, paths);
+      } else if (const Names columns = column_names(object); !columns.empty()) {
+        for (const std::string& name : columns) paths.push_back(child_path(path, name));
+        frame = path;
+      } else if (pandas_array(object)) {
+        paths.push_back(path);
+        frame = path;
+      }
     } catch (const InputError&) {
       paths.push_back(std::move(path));
     }

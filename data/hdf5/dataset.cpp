@@ -7,6 +7,7 @@
 #include "data/error.hpp"
 #include "data/hdf5/library.hpp"
 #include "data/hdf5/object.hpp"
+#include "data/hdf5/parallel_read.hpp"
 #include "data/hdf5/storage.hpp"
 
 namespace pairmat::data::hdf5 {
@@ -68,6 +69,7 @@ struct Arrangement {
 };
 
 Arrangement arrangement_of(const Object& dataset, const Names& member, const std::string& label) {
+  const Lock lock;
   if (H5Iget_type(*dataset.id()) != H5I_DATASET) refuse("{} is not a dataset", label);
   const Id space(H5Dget_space(*dataset.id()));
   if (H5Sget_simple_extent_type(*space) == H5S_NULL) {
@@ -162,6 +164,7 @@ std::int64_t slab_length(const Object& dataset, const Arrangement& stored, const
 }
 
 void fill(const Object& dataset, const Arrangement& stored, const Window& window) {
+  const Lock lock;
   if (stored.element.empty() && window.scalar.complex != stored.parts.empty() &&
       window.is_contiguous()) {
     read_box(dataset, stored, window, window.data);
@@ -202,12 +205,12 @@ Field Object::field(const Names& member) const {
   field.origins.insert(field.origins.begin(), {file_, field.name});
   // The field keeps no file open: a snapshot can have more pieces than a process has descriptors.
   field.fill = [file = file_, path = path_, stored](const Window& window) {
-    const Lock reading;
     const Object dataset = open(file).at(path);
     if (arrangement_of(dataset, stored.member, dataset.label()) != stored) {
       refuse("{} changed while it was being read", dataset.label());
     }
-    fill(dataset, stored, window);
+    const auto read_slowly = [&](const Window& part) { fill(dataset, stored, part); };
+    if (!read_in_parallel(dataset, stored.space, window, read_slowly)) read_slowly(window);
   };
   return field;
 }

@@ -39,6 +39,10 @@ std::string last_cause() {
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
   H5Eclear2(H5E_DEFAULT);
+  if (cause.find("version") != std::string::npos) {
+    cause += "; if a later HDF5 than " H5_PACKAGE_VERSION
+             " wrote it, convert it with that version's h5repack --low=0 --high=1";
+  }
   return cause;
 }
 

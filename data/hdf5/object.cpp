@@ -196,6 +196,11 @@ std::optional<double> Object::fill_value() const {
   return value;
 }
 
+bool Object::is_bit_field() const {
+  const Lock lock;
+  return H5Tget_class(*Id(H5Dget_type(*id()))) == H5T_BITFIELD;
+}
+
 int Object::bits() const {
   const Lock lock;
   return static_cast<int>(8 * H5Tget_size(*Id(H5Dget_type(*id()))));

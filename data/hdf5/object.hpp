@@ -58,6 +58,7 @@ class Object {
   // What a dataset was set up to hold where nothing has been written.
   std::optional<double> fill_value() const;
   int bits() const;
+  bool is_bit_field() const;
 
  private:
   Object(Id id, std::string file, std::string path);

@@ -61,9 +61,6 @@ std::optional<Field> record_of(const Object& species, const std::string& name) {
 class OpenPmd final : public Layout {
  public:
   explicit OpenPmd(Object root) : root_(std::move(root)) {
-    if (root_.text("iterationEncoding") == "variableBased") {
-      refuse("{}: openPMD's variable-based encoding is not defined for HDF5", root_.file());
-    }
     const std::string base = root_.has_attribute("basePath") ? root_.text("basePath") : "/data/%T/";
     const std::string particles =
         root_.has_attribute("particlesPath") ? root_.text("particlesPath") : "particles";
@@ -75,6 +72,12 @@ class OpenPmd final : public Layout {
     has_steps_ = true;
     const std::string start = base.substr(0, mark);
     const Object series = root_.at(parent_path(start));
+    // In HDF5 this encoding holds one iteration, with no group of its own.
+    if (root_.text("iterationEncoding") == "variableBased") {
+      groups_[std::llround(series.number("snapshot").value_or(0))] =
+          child_path(series.path(), particles);
+      return;
+    }
     for (const std::string& name : series.children()) {
       if (const auto step = number_after(last_name(start), name)) {
         groups_[*step] =

@@ -31,6 +31,16 @@ void add_block(Columns& columns, const hdf5::Object& frame, const Names& names,
 
 }  // namespace
 
+std::optional<Field> pandas_array(const hdf5::Object& group) {
+  const std::string format = group.text("pandas_type");
+  if (format == "series") return group.at("values").field();
+  if (format == "frame" && !group.has("block1_values")) return group.at("block0_values").field();
+  if (!format.ends_with("_table")) return std::nullopt;
+  const Names members = group.at("table").members();
+  if (members.size() != 2) return std::nullopt;  // The index, and one block.
+  return group.at("table").field({members.back()});
+}
+
 Columns pandas_columns(const hdf5::Object& group) {
   Columns columns;
   const std::string format = group.text("pandas_type");
@@ -50,7 +60,7 @@ Columns pandas_columns(const hdf5::Object& group) {
     const hdf5::Object values = group.at(fmt::format("block{}_values", k));
     // Text is pickled, and times and empty frames name their true type.
     if (values.text("CLASS") == "VLARRAY" || values.has_attribute("value_type")) continue;
-    if (values.bits() == 8) continue;  // Truth values are bit fields.
+    if (values.is_bit_field()) continue;  // Truth values.
     add_block(columns, group, group.at(fmt::format("block{}_items", k)).strings(), values.field());
   }
   return columns;

@@ -6,6 +6,7 @@
 
 #include "data/conventions.hpp"
 #include "data/error.hpp"
+#include "data/hdf5/storage.hpp"
 #include "data/layouts/layout.hpp"
 #include "data/paths.hpp"
 
@@ -91,6 +92,12 @@ class Plain final : public Layout {
 
   Field points(const Part& part) const override {
     if (candidates_.empty()) {
+      // They may be in what cannot be read, and then that is the cause.
+      for (const std::string& path : all_paths(root_)) {
+        const std::optional<Object> object = root_.find(path);
+        if (object && !object->is_group()) hdf5::check_storage(*object);
+        if (object) pandas_columns(*object);
+      }
       ask("{}: there is no /points, and no other usual name for points; give --points one of: {}",
           root_.file(), listed(describe_contents(root_)));
     }

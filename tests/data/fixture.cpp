@@ -74,6 +74,7 @@ Writer& Writer::data(const std::string& path, const Shape& shape, const Values& 
   const Id creation(H5Pcreate(H5P_DATASET_CREATE));
   const std::vector<hsize_t> chunk(storage.chunk.begin(), storage.chunk.end());
   if (!chunk.empty()) H5Pset_chunk(*creation, static_cast<int>(chunk.size()), chunk.data());
+  if (storage.shuffle) H5Pset_shuffle(*creation);
   const unsigned level = 1;
   if (storage.filter != 0) H5Pset_filter(*creation, storage.filter, H5Z_FLAG_OPTIONAL, 1, &level);
   if (storage.fill) H5Pset_fill_value(*creation, H5T_NATIVE_DOUBLE, &*storage.fill);

@@ -24,6 +24,7 @@ struct Storage {
   Shape chunk = {};
   int filter = 0;  // 1 is gzip.
   std::optional<double> fill = {};
+  bool shuffle = false;
 };
 
 // Groups are made on the way. The file is closed with the writer.

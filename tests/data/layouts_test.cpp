@@ -76,6 +76,22 @@ TEST_F(Layouts, PandasColumnsHaveTheirNamesInBothFormats) {
   }
 }
 
+TEST_F(Layouts, PandasFramesWithoutNamesAndSeriesAreArrays) {
+  Writer("a.h5")
+      .text("points", "pandas_type", "frame")
+      .column("points/block0_items", {0, 1})
+      .data("points/block0_values", {2, 2}, {1, 2, 3, 4})
+      .text("mass", "pandas_type", "series")
+      .column("mass/values", {5, 6});
+  EXPECT_EQ(points(Input("a.h5")), (Values{1, 2, 3, 4}));
+  EXPECT_EQ(vector(Input("a.h5")), (Values{5, 6}));
+  Writer("packed.h5")
+      .text("df", "pandas_type", "frame")
+      .strings("df/block0_items", {"x", "y"})
+      .data("df/block0_values", {1, 2}, {1, 2}, {"f8", {1, 2}, 32768});
+  EXPECT_THAT(why_not("packed.h5"), HasSubstr("needs the compression filter"));
+}
+
 TEST_F(Layouts, NetcdfValuesAreUnpackedAndGapsRefused) {
   Writer("a.nc")
       .column("x", {0, 0})

@@ -54,6 +54,10 @@ TEST_F(Reading, EveryPlainVariantGivesTheSameCloud) {
   Writer("gzip.h5")
       .data("points", {3, n}, transpose(points, 3), {"i2", {2, 999}, 1})
       .column("x", x);
+  Writer("shuffled.h5").data("points", {n, 3}, points, {"f8", {999, 2}, 1, {}, true});
+  Writer("gzip-single.h5")
+      .data("points", {3, n}, transpose(points, 3), {"f4", {2, 999}, 1})
+      .column("x", x);
   Writer("apart.h5")
       .data("run/X", {n, 1}, columns_of(points, 3, 0, 1), {"f4"})
       .data("run/Y", {1, n}, columns_of(points, 3, 1, 2))
@@ -68,6 +72,27 @@ TEST_F(Reading, EveryPlainVariantGivesTheSameCloud) {
     EXPECT_EQ(cloud.points.shape, (Shape{n, 3})) << file;
     EXPECT_TRUE(values_of(cloud.points) == points) << file;
   }
+}
+
+TEST_F(Reading, LargeDatasetsOnSeveralThreads) {
+  constexpr std::int64_t n = 400'000;
+  const Values values = random_values(3 * n, 6);
+  Writer("a.h5")
+      .data("whole", {n, 3}, values)
+      .data("packed", {n, 3}, values, {"f8", {50'000, 2}, 1})
+      .data("unwritten", {n}, {}, {"f8", {50'000}, 1, 7});
+  const std::string bytes = file_bytes("a.h5");
+  write_bytes("after-user-block.h5", std::string(1024, ' ') + bytes);
+  const Input input("after-user-block.h5");
+  for (const char* name : {"whole", "packed"}) {
+    EXPECT_TRUE(values_of(narrowed(input.field(name), 0, 5, n - 6)) ==
+                Values(values.begin() + 15, values.end() - 3))
+        << name;
+  }
+  EXPECT_TRUE(values_of(input.field("unwritten")) == Values(n, 7));
+  write_bytes("damaged.h5", std::string(bytes).replace(bytes.size() - 1'000'000, 4, "oops"));
+  EXPECT_THAT(refusal([] { read(Input("damaged.h5").field("packed")); }),
+              HasSubstr("/packed is damaged"));
 }
 
 TEST_F(Reading, SinglePrecisionStaysSingle) {
