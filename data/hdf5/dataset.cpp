@@ -1,7 +1,6 @@
 // Turns a dataset, or a member of its records, into a field.
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <utility>
 
 #include "data/error.hpp"
@@ -14,15 +13,6 @@ namespace pairmat::data::hdf5 {
 namespace {
 
 using Sides = std::array<hsize_t, H5S_MAX_RANK>;
-
-Shape to_shape(const Sides& sides, int rank) {
-  Shape shape;
-  for (int k = 0; k < rank; ++k) {
-    shape.push_back(static_cast<std::int64_t>(
-        std::min<hsize_t>(sides.at(k), std::numeric_limits<std::int64_t>::max())));
-  }
-  return shape;
-}
 
 Names member_names(hid_t type) {
   Names names;
@@ -75,14 +65,14 @@ Arrangement arrangement_of(const Object& dataset, const Names& member, const std
   if (H5Sget_simple_extent_type(*space) == H5S_NULL) {
     refuse("{} holds nothing: it has a null dataspace", label);
   }
-  Sides sides{};
-  const int rank = H5Sget_simple_extent_dims(*space, sides.data(), nullptr);
-  if (rank < 0) refuse("{} is damaged ({})", label, last_cause());
-  Arrangement found{member, to_shape(sides, rank), {}, {}};
+  if (!space) refuse("{} is damaged", label);
+  Arrangement found{member, shape_of_space(*space), {}, {}};
 
   Id type = type_of(dataset, member);
   if (H5Tget_class(*type) == H5T_ARRAY) {
-    found.element = to_shape(sides, H5Tget_array_dims2(*type, sides.data()));
+    Sides sides{};
+    const int rank = std::max(0, H5Tget_array_dims2(*type, sides.data()));
+    found.element.assign(sides.begin(), sides.begin() + rank);
     type = Id(H5Tget_super(*type));
   }
   found.parts = complex_parts(*type);

@@ -1,5 +1,7 @@
 #include "data/hdf5/library.hpp"
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace pairmat::data::hdf5 {
@@ -44,6 +46,14 @@ std::string last_cause() {
              " wrote it, convert it with that version's h5repack --low=0 --high=1";
   }
   return cause;
+}
+
+Shape shape_of_space(hid_t space) {
+  std::vector<hsize_t> sides(std::max(0, H5Sget_simple_extent_ndims(space)));
+  H5Sget_simple_extent_dims(space, sides.data(), nullptr);
+  for (hsize_t& side : sides)
+    side = std::min<hsize_t>(side, std::numeric_limits<std::int64_t>::max());
+  return {sides.begin(), sides.end()};
 }
 
 Id complex_type(hid_t real, const std::string& real_name, const std::string& imaginary_name) {

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <string>
 
+#include "data/array.hpp"
+
 namespace pairmat::data::hdf5 {
 
 // Held around every call: not all builds of HDF5 are thread-safe. It also keeps HDF5 from printing.
@@ -45,6 +47,8 @@ std::string fetch_name(const Get& get) {
   get(name.data(), name.size() + 1);
   return name;
 }
+
+Shape shape_of_space(hid_t space);
 
 // A compound of two reals.
 Id complex_type(hid_t real, const std::string& real_name, const std::string& imaginary_name);

@@ -16,7 +16,8 @@ namespace {
 
 std::string first_bytes(const std::string& file) {
   std::string bytes(16, '\0');
-  std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  bytes.resize(
+      std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes)).gcount());
   return bytes;
 }
 
@@ -47,7 +48,7 @@ std::string python(const char* imports, const char* statement) {
   if (start.starts_with("CDF")) name_it("a classic netCDF file", "nccopy -k nc4");
   if (start.starts_with("\x0e\x03\x13\x01")) name_it("an HDF4 file", "h4toh5");
   const bool is_text = start.find_first_of(",;\t\n") != std::string::npos &&
-                       start.find('\0') == std::string::npos && start.front() != '\x89';
+                       start.find('\0') == std::string::npos && !start.starts_with('\x89');
   if (is_text || contains({".csv", ".tsv", ".txt"}, extension)) {
     name_it("CSV or other text",
             python("pandas", R"(f.update(pandas.read_csv(sys.argv[1],sep=None,engine="python",)"

@@ -31,11 +31,11 @@ void check_filters(const Object& dataset, hid_t creation) {
 // zeros, but a huge one is a writer that died. gzip packs 1,000 to 1 at best.
 void check_written(const Object& dataset) {
   const double stored = static_cast<double>(H5Dget_storage_size(*dataset.id()));
-  const hssize_t count = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*dataset.id())));
-  const double declared = static_cast<double>(count) * dataset.bits() / 8;
+  const Shape shape = shape_of_space(*Id(H5Dget_space(*dataset.id())));
+  const double declared = static_cast<double>(count_of(shape)) * dataset.bits() / 8;
   if (declared > 0x1p28 && declared > 1e5 * stored) {
-    refuse("{} declares {} values, but the file stores only {} bytes of them", dataset.label(),
-           count, stored);
+    refuse("{} declares the shape {}, but the file stores only {} bytes of it", dataset.label(),
+           to_string(shape), stored);
   }
 }
 
