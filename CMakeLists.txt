@@ -40,6 +40,7 @@ add_subdirectory(cpu_reference)
 add_subdirectory(plugin)
 if(PAIRMAT_CLI)
   add_subdirectory(data)
+  add_subdirectory(cli)
 endif()
 
 if(PAIRMAT_TESTS)

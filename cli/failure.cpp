@@ -1,0 +1,75 @@
+#include "cli/failure.hpp"
+
+#include <cmath>
+#include <new>
+
+#include "cli/console.hpp"
+#include "cli/interrupt.hpp"
+#include "data/error.hpp"
+#include "data/reference.hpp"
+#include "pairmat/pairmat.hpp"
+
+namespace pairmat::cli {
+namespace {
+
+int exit_status(pairmat_status status) {
+  if (status == PAIRMAT_INVALID_ARGUMENT || status == PAIRMAT_KERNEL_ERROR) return exit_bad_input;
+  return status == PAIRMAT_NUMERICAL_ERROR ? exit_numerical : exit_system;
+}
+
+Failure classify() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return {exit_status(error.status()), error.what()};
+  } catch (const data::InputError& error) {
+    // Names from a file may hold line breaks, and only the compiler's messages need them.
+    return {exit_bad_input, data::joined(data::split(error.what(), '\n'), " ")};
+  } catch (const NumericalError& error) {
+    return {exit_numerical, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {exit_system, "there is not enough memory"};
+  } catch (const std::exception& error) {
+    return {exit_system, error.what()};
+  }
+}
+
+}  // namespace
+
+Failure current_failure(const std::string& file) {
+  Failure failure = classify();
+  if (!file.empty() && !failure.message.starts_with(file + ':'))
+    failure.message.insert(0, file + ": ");
+  return failure;
+}
+
+int reporting_failure(const std::string& file, bool json, const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (...) {
+    const Failure failure = current_failure(file);
+    if (interrupted()) return failure.status;
+    print_error(failure.message);
+    const Json line = file.empty() ? Json() : Json().set("input", file);
+    if (json) print(with_failure(line, failure).dump());
+    return failure.status;
+  }
+}
+
+Json with_failure(Json report, const Failure& failure) {
+  return report.set("status", "failed")
+      .set("exit_status", failure.status)
+      .set("message", failure.message);
+}
+
+double parse_amount(const std::string& option, const std::string& word, bool whole) {
+  const std::complex<double> number = data::parse_number(word).value_or(-1);
+  const double value = number.real();
+  if (number.imag() != 0 || value < 0 || value >= 0x1p53 || (whole && value != std::floor(value))) {
+    data::refuse("{} takes a {}number from 0 to 9e15, not '{}'", option, whole ? "whole " : "",
+                 word);
+  }
+  return value;
+}
+
+}  // namespace pairmat::cli

@@ -1,0 +1,62 @@
+#include "cli/interrupt.hpp"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <string_view>
+
+#include "data/whole_file.hpp"
+
+namespace pairmat::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<int> received = 0;
+std::atomic<bool> unwound = false;
+sem_t wake_up;
+
+void on_signal(int signal) {
+  received = signal;
+  sem_post(&wake_up);
+}
+
+void watch() {
+  while (sem_wait(&wake_up) != 0) {
+  }
+  if (received == 0) return;
+  const auto deadline = std::chrono::steady_clock::now() + 500ms;
+  while (!unwound && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(2ms);
+  data::abandon_partial_files();
+  const int signal = received;
+  // Not through stdio, whose lock a stuck thread may hold.
+  constexpr std::string_view note = "\npairmat: interrupted\n";
+  if (signal != SIGPIPE) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, note.data(), note.size());
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+bool interrupted() { return received != 0; }
+
+InterruptWatcher::InterruptWatcher() {
+  sem_init(&wake_up, 0, 0);
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, on_signal);
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past its size limit is then a failed write.
+  thread_ = std::thread(watch);
+}
+
+InterruptWatcher::~InterruptWatcher() {
+  unwound = true;
+  sem_post(&wake_up);
+  thread_.join();
+}
+
+}  // namespace pairmat::cli

@@ -1,0 +1,254 @@
+#include "cli/problem.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "cli/json.hpp"
+#include "cli/selection.hpp"
+#include "data/clouds.hpp"
+#include "data/error.hpp"
+
+namespace pairmat::cli {
+namespace {
+
+using data::Field;
+using data::refuse;
+
+Output view(const data::Array& array, std::int64_t columns) {
+  const auto [single, complex] = array.scalar();
+  const pairmat_scalar real_type = single ? PAIRMAT_FLOAT32 : PAIRMAT_FLOAT64;
+  const pairmat_scalar complex_type = single ? PAIRMAT_COMPLEX64 : PAIRMAT_COMPLEX128;
+  if (columns == 0)
+    refuse("an array of the shape {} has no columns", data::to_string(array.shape()));
+  return Output(pairmat_array{array.data(), array.size() / columns, columns, columns, 1,
+                              complex ? complex_type : real_type, PAIRMAT_HOST});
+}
+
+std::map<std::string, std::string> assignments(const char* option,
+                                               const std::vector<std::string>& words) {
+  std::map<std::string, std::string> values;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == word.size()) {
+      refuse("{} takes NAME=VALUE, not '{}'", option, word);
+    }
+    if (!values.emplace(word.substr(0, equals), word.substr(equals + 1)).second) {
+      refuse("{} {} is given twice", option, word.substr(0, equals));
+    }
+  }
+  return values;
+}
+
+pairmat_derivative derivative(const std::string& word) {
+  if (word == "normal") return PAIRMAT_NORMAL_DERIVATIVE;
+  if (word == "gradient") return PAIRMAT_GRADIENT;
+  return word.empty() ? PAIRMAT_VALUE : PAIRMAT_VALUE_AND_GRADIENT;
+}
+
+class Loader {
+ public:
+  Loader(const Settings& settings, const data::Input& input, Need need)
+      : settings_(settings), input_(input), need_(need) {}
+
+  // Returns the kernel's declarations.
+  Json load_kernel_and_points(const Selection& selection) {
+    Options& options = problem_.options;
+    options.kernel = settings_.kernel;
+    options.at_zero = settings_.at_zero;
+    if (!settings_.device.empty()) options.device = settings_.device;
+    options.precision = settings_.precision == "single" ? PAIRMAT_SINGLE : PAIRMAT_DOUBLE;
+    options.target_derivative = derivative(settings_.target_derivative);
+    options.source_derivative = derivative(settings_.source_derivative);
+    options.line_info = settings_.line_info;
+    load_parameters();
+
+    load_side("points", selection.sources, "--attribute", settings_.attributes, options.sources);
+    if (selection.targets) {
+      load_side("targets", *selection.targets, "--target-attribute", settings_.target_attributes,
+                options.targets);
+    } else if (!settings_.target_attributes.empty()) {
+      refuse("--target-attribute needs --targets; without them, --attribute serves both sides");
+    }
+    return Json::parse(Library::linked().inspect(options, "none"));
+  }
+
+  Problem finish(const Selection& selection, const Json& kernel) {
+    Options& options = problem_.options;
+    const Side& sources = selection.sources;
+    const Side& targets = selection.targets ? *selection.targets : sources;
+    complete_attributes(kernel["source_attributes"], sources, "--attribute", options.sources);
+    complete_attributes(kernel["target_attributes"], targets,
+                        selection.targets ? "--target-attribute" : "--attribute",
+                        selection.targets ? options.targets : options.sources);
+
+    const std::int64_t rows = kernel["block"].items().at(0).integer();
+    const std::int64_t columns = kernel["block"].items().at(1).integer();
+    options.weights = load_factor("weights", settings_.weights, sources.cloud, columns);
+    options.left = load_factor("left", settings_.left, targets.cloud, rows);
+    options.shift = load_factor("shift", settings_.shift, targets.cloud, rows);
+
+    problem_.complex_kernel = kernel["complex"].truth();
+    problem_.x_cloud = sources.cloud;
+    problem_.y_cloud = targets.cloud;
+    problem_.x_components = columns;
+    problem_.y_components = rows;
+    if (!settings_.operation.empty()) {
+      problem_.operation = settings_.operation == "adjoint" ? PAIRMAT_ADJOINT : PAIRMAT_TRANSPOSE;
+      std::swap(problem_.x_cloud, problem_.y_cloud);
+      std::swap(problem_.x_components, problem_.y_components);
+    }
+    load_x(selection);
+    if (input_.has_file()) problem_.periodic_box = input_.periodic_box();
+    return std::move(problem_);
+  }
+
+ private:
+  const data::Array& load(const std::string& role, const Field& field) {
+    const bool is_elsewhere =
+        !field.file.empty() && (!input_.has_file() || field.file != input_.file());
+    problem_.sources[role] = is_elsewhere ? field.file + ':' + field.name : field.name;
+    for (const data::Origin& origin : field.origins) problem_.files.insert(origin.file);
+    return problem_.arrays[role] = data::read_finite(field);
+  }
+
+  void load_parameters() {
+    for (const auto& [name, reference] : assignments("-p", settings_.parameters)) {
+      try {
+        const Field field = data::squeezed(input_.field(reference));
+        const data::Array& values = load("parameter " + name, field);
+        problem_.options.parameters[name] = view(values, values.width());
+      } catch (const data::InputError& error) {
+        refuse("-p {}={} gives no numbers: {}", name, reference, error.what());
+      }
+    }
+  }
+
+  Array load_attribute(const std::string& role, const Field& field, const data::Cloud& cloud,
+                       std::int64_t width) {
+    const Field rows = data::per_point(field, cloud, width);
+    if (rows.rank() > 2 || rows.scalar.complex) {
+      refuse("{} must hold {} for each point", field.label(),
+             width == 1 ? "one real number" : "a row of real numbers");
+    }
+    return view(load(role, rows), width);
+  }
+
+  void load_side(const char* role, const Side& side, const char* option,
+                 const std::vector<std::string>& attributes, Points& points) {
+    points.coordinates = view(load(role, side.cloud.points), side.cloud.dimension());
+    for (const auto& [name, reference] : assignments(option, attributes)) {
+      Field field = input_.field(reference);
+      const std::int64_t count = side.cloud.count();
+      if (field.rank() > 2 && field.rows() == count) field = data::with_flat_rows(field);
+      const std::int64_t values = data::count_of(field.shape);
+      const bool divides =
+          count > 0 && field.rank() > 0 && (field.rows() == count || field.shape.back() == count);
+      const std::int64_t width = field.is_constant  ? values
+                                 : divides          ? values / count
+                                 : field.rank() > 1 ? field.shape.back()
+                                                    : 1;
+      points.attributes[name] = load_attribute(option + 2 + (' ' + name), field, side.cloud, width);
+    }
+  }
+
+  // What the kernel needs and no option gives is looked for under its own name.
+  void complete_attributes(const Json& needed, const Side& side, const char* option,
+                           Points& points) {
+    if (need_ == Need::declarations) return;
+    for (const Json& attribute : needed.items()) {
+      const std::string name = attribute["name"].text();
+      if (points.attributes.contains(name)) continue;
+      // Beside the sources, a quantity of that name would be theirs, not the targets'.
+      const bool may_look = side.is_default || &points == &problem_.options.sources;
+      std::optional<Field> field = may_look ? side.input.find(name) : std::nullopt;
+      if (!field && may_look && name == "normal") field = side.input.find("normals");
+      if (!field) {
+        refuse("the kernel needs the attribute {}; give {} {}=REF{}", name, option, name,
+               name == "corners" ? ", or a file with /vertices and /triangles" : "");
+      }
+      points.attributes[name] = load_attribute(option + 2 + (' ' + name), *field, side.cloud,
+                                               attribute["width"].integer());
+    }
+  }
+
+  Array load_factor(const char* role, const std::string& reference, const data::Cloud& cloud,
+                    std::int64_t components) {
+    if (reference.empty()) return {};
+    return view(
+        load(role, data::per_point_or_component(input_.field(reference), cloud, components)), 1);
+  }
+
+  void load_x(const Selection& selection) {
+    if (need_ == Need::no_vector || need_ == Need::declarations) return;
+    if (selection.x) {
+      load("x", data::per_point(*selection.x, problem_.x_cloud, problem_.x_components));
+    } else if (need_ == Need::everything) {
+      if (!selection.why_no_x.empty()) throw data::InputError(selection.why_no_x);
+      const data::Names candidates = input_.possible_vectors(problem_.x_cloud.points);
+      refuse(
+          "there is no vector: neither an /x apart from the coordinates, nor masses or charges; "
+          "give --x 1{}",
+          candidates.empty() ? "" : " or --x with one of: " + data::listed(candidates));
+    }
+  }
+
+  const Settings& settings_;
+  const data::Input& input_;
+  Need need_;
+  Problem problem_;
+};
+
+}  // namespace
+
+const data::Array& Problem::y_points() const {
+  return arrays.at(arrays.contains("targets") && operation == PAIRMAT_NO_TRANSPOSE ? "targets"
+                                                                                   : "points");
+}
+
+std::int64_t Problem::bytes() const {
+  std::int64_t total = 0;
+  for (const auto& [role, array] : arrays) total += std::ssize(array.bytes());
+  return total;
+}
+
+void Problem::use_random_x(std::int64_t vectors, std::uint64_t seed) {
+  if (vectors < 1) refuse("--vectors must be at least 1");
+  arrays["x"] = data::random_vector({x_cloud.count(), x_components, vectors}, seed);
+  sources["x"] = fmt::format("random, seed {}", seed);
+}
+
+data::Array Problem::new_y() const {
+  data::Shape shape{y_cloud.count()};
+  if (y_components > 1) shape.push_back(y_components);
+  if (x().shape().size() == 3 && (vectors() > 1 || x_components > 1)) shape.push_back(vectors());
+  const auto is_complex = [&](const char* role) {
+    return arrays.contains(role) && arrays.at(role).scalar().complex;
+  };
+  const bool complex = complex_kernel ||
+                       std::ranges::any_of(std::array{"x", "weights", "left", "shift"}, is_complex);
+  data::check_size(shape, {false, complex}, "the result");
+  return data::Array(shape, {false, complex});
+}
+
+Output Problem::flat(const data::Array& vector) const { return view(vector, vectors()); }
+
+Problem load_problem(const Settings& settings, const data::Input& input, Need need,
+                     const data::Array& generated) {
+  Loader loader(settings, input, need);
+  Selection selection = generated.present() ? select(settings, generated) : select(settings, input);
+  const Json kernel = loader.load_kernel_and_points(selection);
+  // A mesh file may hold other points too, and only now is it known that the kernel wants the mesh.
+  const auto is_corners = [](const Json& attribute) {
+    return attribute["name"].text() == "corners";
+  };
+  if (input.has_file() && input.layout().name() == "triangles" &&
+      input.layout().points_may_be_columns() &&
+      std::ranges::any_of(kernel["source_attributes"].items(), is_corners)) {
+    selection = select(settings, input, true);
+    loader.load_kernel_and_points(selection);
+  }
+  return loader.finish(selection, kernel);
+}
+
+}  // namespace pairmat::cli

@@ -1,0 +1,59 @@
+// From settings and an input file to what the library takes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/settings.hpp"
+#include "data/input.hpp"
+#include "data/shapes.hpp"
+#include "pairmat/pairmat.hpp"
+
+namespace pairmat::cli {
+
+struct Problem {
+  Options options;  // It views `arrays`.
+  pairmat_operation operation = PAIRMAT_NO_TRANSPOSE;
+
+  // By role: "points", "x", "parameter k", ...
+  std::map<std::string, data::Array> arrays;
+  std::map<std::string, std::string> sources;
+  std::set<std::string> files;  // All that were read.
+
+  data::Cloud x_cloud;
+  data::Cloud y_cloud;
+  std::int64_t x_components = 1;
+  std::int64_t y_components = 1;
+  bool complex_kernel = false;
+  std::vector<double> periodic_box;
+
+  bool has_x() const { return arrays.contains("x"); }
+  const data::Array& x() const { return arrays.at("x"); }  // (N, C) or (N, C, k)
+  const data::Array& y_points() const;
+  std::int64_t vectors() const { return x().shape().size() == 3 ? x().shape()[2] : 1; }
+  std::int64_t bytes() const;
+
+  void use_random_x(std::int64_t vectors, std::uint64_t seed);
+
+  // Room for the result, in the shape that the file gets.
+  data::Array new_y() const;
+
+  // With one right-hand side a column.
+  Output flat(const data::Array& vector) const;
+};
+
+enum class Need : std::uint8_t {
+  everything,
+  any_vector,  // A default x is read if there is one.
+  no_vector,
+  declarations  // Attributes that are not at hand are left out too.
+};
+
+// `generated` stands in for the sources of an input with no file.
+Problem load_problem(const Settings& settings, const data::Input& input, Need need,
+                     const data::Array& generated = {});
+
+}  // namespace pairmat::cli
