@@ -1,7 +1,3 @@
-if(NOT TARGET pairmat)
-  return()
-endif()
-
 # A second process, for what depends on the environment or on a cold start.
 add_executable(plugin_probe probe.cpp)
 target_link_libraries(plugin_probe PRIVATE pairmat)

@@ -191,7 +191,7 @@ TEST_P(BadInput, SinglePrecisionRefusesWhatItCannotHold) {
       o.precision = PAIRMAT_SINGLE;
     };
   };
-  EXPECT_TRUE(refuses(in_single({-1, 1, 1 + 1e-12}), {"single"}));
+  EXPECT_TRUE(refuses(in_single({0, 1, 2, 3, 3 + 1e-12}), {"single"}));
   EXPECT_TRUE(refuses(in_single({-1e39, 1e39}), {"single"}));
 }
 
