@@ -1,5 +1,18 @@
 find_package(GTest REQUIRED)
 
+set(PAIRMAT_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where tests keep compiled kernels")
+
+function(pairmat_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PAIRMAT_CACHE_DIR=${PAIRMAT_TEST_CACHE})
+endfunction()
+
+function(pairmat_add_pytest name)
+  pairmat_add_test(${name}_test ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                   PAIRMAT_BUILD_DIR=${PROJECT_BINARY_DIR} ${PAIRMAT_PYTHON_EXECUTABLE} -m pytest -q -rs
+                   -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
 # One program and one CTest entry a folder: a process for each case would start CUDA each time.
 function(pairmat_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
@@ -9,8 +22,7 @@ function(pairmat_test name)
   # Unoptimised tests build in half the time, and the work that they do is in the library.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT PAIRMAT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+  pairmat_add_test(${name} ${name} --gtest_brief=1)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,0 +1,29 @@
+"""Dense matrices whose entries are computed from pairs of points, on the GPU or the CPU."""
+
+import json
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from . import _core
+from ._arrays import host_copy
+from ._operator import Operator, Validation
+
+__all__ = ["Operator", "Validation", "describe", "pairs_within"]
+__version__: str = _core.version
+
+
+def describe() -> dict[str, Any]:
+    """The version, the devices and the built-in kernels."""
+    description: dict[str, Any] = json.loads(_core.describe())
+    return description
+
+
+def pairs_within(points: Any, radius: float, targets: Any = None) -> scipy.sparse.csr_array:
+    """A targets-by-points matrix with a 1 for each pair at most `radius` apart."""
+    sources = host_copy(points, "points")
+    rows = sources if targets is None else host_copy(targets, "targets")
+    offsets, columns = _core.pairs_within(radius, sources, rows)
+    shape = (len(offsets) - 1, len(sources))
+    return scipy.sparse.csr_array((np.ones(len(columns)), columns, offsets), shape=shape)

@@ -1,0 +1,40 @@
+"""JAX arrays. JAX shows no stream, so a product waits for x and is complete when it returns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ._arrays import vector_types
+
+if TYPE_CHECKING:
+    from ._operator import Operator
+
+
+def _concrete(array: Any, name: str) -> Any:
+    if isinstance(array, jax.core.Tracer):
+        raise NotImplementedError(f"{name} is traced, but pairmat works outside jit, grad and vmap")
+    return array.astype(jnp.float32) if array.dtype == jnp.bfloat16 else array
+
+
+class Jax:
+    def to_host(self, array: Any, name: str) -> Any:
+        return _concrete(array, name)
+
+    def multiply(self, matrix: Operator, x: Any) -> Any:
+        x = _concrete(x, "x")
+        # Unless 64-bit types are enabled, JAX has only their 32-bit halves.
+        read, written = map(jax.dtypes.canonicalize_dtype, vector_types(matrix.dtype, x.dtype))
+        x = x.astype(read).block_until_ready()
+        # Nothing else has seen y yet, so it is safe to write to.
+        y = jnp.zeros(matrix._product_shape(x.shape), written, device=x.device).block_until_ready()
+        if x.device.platform == "cpu":
+            matrix._apply(x, y)
+        else:
+            matrix._apply(x, y, x.device.local_hardware_id)
+            # Calls on one operator are ordered, and this one returns only when it is complete.
+            matrix.entries(np.arange(min(y.size, 1)), np.arange(min(x.size, 1)))
+        return y

@@ -1,0 +1,96 @@
+"""PyTorch tensors, with derivatives in x."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch.autograd.forward_ad import unpack_dual
+from torch.utils.dlpack import to_dlpack
+
+from ._arrays import vector_types
+
+if TYPE_CHECKING:
+    from ._operator import Operator
+
+
+@functools.cache
+def _tensor_types(matrix: np.dtype[Any], given: torch.dtype) -> tuple[Any, Any]:
+    # PyTorch promotes integers to the matrix's type, and has short floats that NumPy lacks.
+    wide = given in (torch.float64, torch.complex128)
+    if given.is_complex or given.is_floating_point:
+        code = "d" if wide else "f"
+    else:
+        code = matrix.char.lower()
+    types = vector_types(matrix, np.dtype(code.upper() if given.is_complex else code))
+    return getattr(torch, types[0].name), getattr(torch, types[1].name)
+
+
+def _is_tracked(x: torch.Tensor) -> bool:
+    return (x.requires_grad and torch.is_grad_enabled()) or unpack_dual(x).tangent is not None
+
+
+def _product(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
+    read, written = _tensor_types(matrix.dtype, x.dtype)
+    # DLPack would drop the flags that stand for a lazy conjugate or sign.
+    if x.dtype is not read or x.is_conj() or x.is_neg():
+        x = x.to(read).resolve_conj().resolve_neg()
+    y = x.new_empty(matrix._product_shape(x.shape), dtype=written)
+    if x.is_cuda:
+        device = x.get_device()
+        # torch.cuda.current_stream builds an object, which takes as long as a small product.
+        stream = torch._C._cuda_getCurrentRawStream(device)
+        matrix._apply(to_dlpack(x), to_dlpack(y), device, stream)
+    else:
+        matrix._apply(to_dlpack(x), to_dlpack(y))
+    return y
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
+        return _product(matrix, x.detach())
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Operator, torch.Tensor], output: Any) -> None:
+        ctx.matrix, x = inputs
+        ctx.revision = ctx.matrix._shared.revision
+        ctx.is_complex = x.is_complex()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
+        if ctx.revision != ctx.matrix._shared.revision:
+            raise RuntimeError("the operator's points or parameters changed before backward()")
+        pulled = _tracked_product(ctx.matrix.H, gradient)
+        return None, pulled if ctx.is_complex else pulled.real
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, tangent: torch.Tensor) -> torch.Tensor:
+        return _tracked_product(ctx.matrix, tangent)
+
+    @staticmethod
+    def vmap(
+        _: Any, axes: tuple[None, int], matrix: Operator, x: torch.Tensor
+    ) -> tuple[torch.Tensor, int]:
+        x = x.movedim(axes[1], -1)
+        y = _tracked_product(matrix, x.flatten(1))
+        return y.unflatten(1, x.shape[1:]), x.ndim - 1
+
+
+_tracked_product: Any = _Product.apply
+
+
+class Torch:
+    def to_host(self, array: torch.Tensor, name: str) -> Any:
+        if _is_tracked(array):
+            raise NotImplementedError(
+                f"pairmat differentiates A @ x in x only, but {name} requires a gradient; detach it"
+            )
+        return (array.float() if array.dtype == torch.bfloat16 else array).numpy(force=True)
+
+    def multiply(self, matrix: Operator, x: torch.Tensor) -> Any:
+        if torch._C._are_functorch_transforms_active() or _is_tracked(x):
+            return _tracked_product(matrix, x)
+        return _product(matrix, x)
