@@ -1,0 +1,6 @@
+if(PAIRMAT_FORTRAN)
+  add_executable(fortran_test fortran_test.f90)
+  target_link_libraries(fortran_test PRIVATE pairmat::fortran)
+  set_target_properties(fortran_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  pairmat_add_test(fortran_test fortran_test)
+endif()
