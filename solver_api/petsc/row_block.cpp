@@ -1,0 +1,235 @@
+#include "row_block.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace pairmat::petsc {
+namespace {
+
+using Json = nlohmann::json;
+using std::to_string;
+
+// Collective: the ranks of a machine take its GPUs in turn.
+std::string device_for_rank(MPI_Comm comm, const std::string& asked) {
+  MPI_Comm machine = MPI_COMM_NULL;
+  int rank = 0;
+  check_mpi(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+  check_mpi(MPI_Comm_rank(machine, &rank));
+  check_mpi(MPI_Comm_free(&machine));
+  if (asked != "auto") return asked;
+  const Json devices = Json::parse(Library::linked().describe()).at("devices");
+  const std::size_t gpus = devices.size() - 1;
+  return gpus == 0 ? asked : devices[1 + rank % gpus].at("device").get<std::string>();
+}
+
+void require_rows(const Table& table, const std::string& name, const Cloud& cloud) {
+  if (table.width != 0 && table.rows() != cloud.coordinates.rows()) {
+    throw bad_input(name + " has " + to_string(table.rows()) + " rows, but there are " +
+                    to_string(cloud.coordinates.rows()) + " points");
+  }
+}
+
+// The library would count the rows from the start of a rank's part.
+void require_finite(const Table& table, const std::string& name) {
+  const auto bad = std::ranges::find_if(table.values, [](double x) { return !std::isfinite(x); });
+  if (bad == table.values.end()) return;
+  const std::ptrdiff_t row = (bad - table.values.begin()) / table.width;
+  throw bad_input("row " + to_string(row) + " of the " + name + " is not finite");
+}
+
+void require_complete(const Input& input) {
+  if (input.options.kernel.empty()) throw bad_input("no kernel: set -mat_pairmat_kernel");
+  if (input.sources.coordinates.width == 0) throw bad_input("no points: set -mat_pairmat_points");
+  require_finite(input.sources.coordinates, "points");
+  require_finite(input.targets.coordinates, "targets");
+  require_rows(input.weights, "weights", input.sources);
+  for (const Cloud* cloud : {&input.sources, &input.targets}) {
+    for (const auto& [name, table] : cloud->attributes) require_rows(table, name, *cloud);
+  }
+  if (input.has_targets() && input.options.shift.present()) {
+    throw bad_input("-mat_pairmat_shift needs the targets to be the sources; use MatShift");
+  }
+}
+
+Points part(const Cloud& cloud, Range range) {
+  Points points(cloud.coordinates.part(range));
+  for (const auto& [name, table] : cloud.attributes) points.attributes[name] = table.part(range);
+  return points;
+}
+
+// The rank's own block, which is given every attribute, so that a surplus one is reported.
+Options own_block(const Input& input, Range targets, Range sources) {
+  Options options = input.options;
+  options.sources = part(input.sources, sources);
+  if (input.has_targets()) options.targets = part(input.targets, targets);
+  options.weights = input.weights.part(sources);
+  return options;
+}
+
+Points keeping(const Json& needed, const Points& points) {
+  Points kept(points.coordinates);
+  for (const Json& attribute : needed) {
+    const std::string name = attribute.at("name");
+    kept.attributes[name] = points.attributes.at(name);
+  }
+  return kept;
+}
+
+// Collective. Gives the layout `block` rows for each point, and returns this rank's points.
+Range distribute(PetscLayout layout, const Table& points, PetscInt block, const char* side) {
+  const std::int64_t size = std::int64_t{points.rows()} * block;
+  if (size > PETSC_MAX_INT) throw bad_input("the matrix needs a PETSc with 64-bit indices");
+  agree(layout->comm, outcome_of([&] {
+          if (layout->N >= 0 && layout->N != size) {
+            throw bad_input("the matrix has " + to_string(layout->N) + " " + side + ", but " +
+                            to_string(points.rows()) + " points make " + to_string(size));
+          }
+          if (layout->n >= 0 && layout->n % block != 0) {
+            throw bad_input(to_string(layout->n) + " local " + side + " split a point's block of " +
+                            to_string(block) + "; call MatSetBlockSizes");
+          }
+        }));
+  if (layout->n < 0) {
+    layout->N = static_cast<PetscInt>(size);
+    if (points.given_here >= 0) layout->n = points.given_here * block;
+  }
+  if (block > 1) check(PetscLayoutSetBlockSize(layout, block));
+  check(PetscLayoutSetUp(layout));
+  if (layout->range[layout->size] != size) {
+    throw bad_input(std::string("the ranks' local ") + side + " do not add up to " +
+                    to_string(size));
+  }
+  return {layout->rstart / block, layout->rend / block};
+}
+
+}  // namespace
+
+RowBlock::RowBlock(Mat matrix, const Input& input) : comm_(PetscObjectComm(object(matrix))) {
+  const Library library = Library::linked();
+  const std::string device = device_for_rank(comm_, input.options.device);
+  Json kernel;
+  agree(comm_, outcome_of([&] {
+          require_complete(input);
+          kernel = Json::parse(library.inspect(own_block(input, {0, 0}, {0, 0}), "none"));
+        }));
+
+  PetscLayout rows = nullptr;
+  PetscLayout columns = nullptr;
+  check(MatGetLayouts(matrix, &rows, &columns));
+  const PetscInt block_columns = kernel["block"][1];
+  const Range targets = distribute(rows, input.row_cloud().coordinates, kernel["block"][0], "rows");
+  if (!input.has_targets() && columns->n < 0) columns->n = targets.size() * block_columns;
+  const Range sources = distribute(columns, input.sources.coordinates, block_columns, "columns");
+  all_columns_ = columns->N;
+
+  agree(comm_, outcome_of([&] {
+          if (!input.has_targets() && targets != sources) {
+            throw bad_input("a rank's rows and columns must belong to the same points");
+          }
+          Options options = own_block(input, targets, sources);
+          options.device = device;
+          own_ = std::make_shared<Operator>(library, options);
+          if (own_->shape().is_complex != 0 && !PetscDefined(USE_COMPLEX)) {
+            throw bad_input("the kernel is complex, but this PETSc is built for real numbers");
+          }
+          options.shift = {};
+          options.targets = keeping(kernel["target_attributes"], part(input.row_cloud(), targets));
+          for (const Range others :
+               {Range{0, sources.begin}, Range{sources.end, input.sources.coordinates.rows()}}) {
+            if (others.size() == 0) continue;
+            options.sources = keeping(kernel["source_attributes"], part(input.sources, others));
+            options.weights = input.weights.part(others);
+            remotes_.push_back({others.begin * block_columns, Operator(library, options)});
+          }
+        }));
+
+  if (columns->size > 1) {
+    PetscSF created = nullptr;
+    check(PetscSFCreate(comm_, &created));
+    gather_.reset(created);
+    check(PetscSFSetGraphWithPattern(created, columns, PETSCSF_PATTERN_ALLGATHER));
+  }
+}
+
+std::string RowBlock::summary() const {
+  const Json own = Json::parse(own_->describe());
+  std::string line = to_string(own_->rows()) + " rows";
+  for (const char* key : {"kernel", "parameters", "precision", "method", "device", "device_name"}) {
+    line += std::string(", ") + key + " " + own.at(key).dump();
+  }
+  return line;
+}
+
+void RowBlock::multiply(const Columns& x, const Columns& y, Product how) {
+  if (x.count == 0) return;
+  if (PetscMemTypeDevice(x.memory) || PetscMemTypeDevice(y.memory)) how.stream = current_stream();
+  if (!gather_) return own_->apply(x.view(), y.view(), how);
+
+  const bool is_forward = how.operation == PAIRMAT_NO_TRANSPOSE;
+  Vec space = nullptr;
+  agree(comm_, outcome_of([&] {
+          if (std::int64_t{all_columns_} * x.count > PETSC_MAX_INT) {
+            throw bad_input("so many columns at once need a PETSc with 64-bit indices");
+          }
+          space = buffer(all_columns_ * x.count, (is_forward ? x : y).memory);
+          if (!is_forward) check(VecZeroEntries(space));
+        }));
+  const Borrowed borrowed(space, Borrowed::Use::write);
+  const Columns all{borrowed.columns.data, all_columns_, x.count, all_columns_,
+                    borrowed.columns.memory};
+  is_forward ? forward(x, y, all, how) : transposed(x, y, all, how);
+}
+
+// A rank whose product fails still finishes the exchange, or the others would wait for ever.
+void RowBlock::forward(const Columns& x, const Columns& y, const Columns& all, const Product& how) {
+  for (PetscInt k = 0; k < x.count; ++k) {
+    check(PetscSFBcastWithMemTypeBegin(gather_.get(), MPIU_SCALAR, x.memory, x.data + k * x.stride,
+                                       all.memory, all.data + k * all.stride, MPI_REPLACE));
+  }
+  const Failure own_outcome = outcome_of([&] { own_->apply(x.view(), y.view(), how); });
+  for (PetscInt k = 0; k < x.count; ++k) {
+    check(PetscSFBcastEnd(gather_.get(), MPIU_SCALAR, x.data + k * x.stride,
+                          all.data + k * all.stride, MPI_REPLACE));
+  }
+  agree(comm_, own_outcome.code() != kSuccess ? own_outcome : outcome_of([&] {
+          for (const auto& [first, op] : remotes_) {
+            op.apply(all.view(first, op.columns()), y.view(),
+                     {how.operation, how.alpha, 1, how.stream});
+          }
+        }));
+}
+
+void RowBlock::transposed(const Columns& x, const Columns& y, const Columns& all,
+                          const Product& how) {
+  agree(comm_, outcome_of([&] {
+          own_->apply(x.view(), y.view(), how);
+          for (const auto& [first, op] : remotes_) {
+            op.apply(x.view(), all.view(first, op.columns()),
+                     {how.operation, how.alpha, 0, how.stream});
+          }
+        }));
+  for (PetscInt k = 0; k < x.count; ++k) {
+    const PetscScalar* parts = all.data + k * all.stride;
+    PetscScalar* sums = y.data + k * y.stride;
+    check(PetscSFReduceWithMemTypeBegin(gather_.get(), MPIU_SCALAR, all.memory, parts, y.memory,
+                                        sums, MPIU_SUM));
+    check(PetscSFReduceEnd(gather_.get(), MPIU_SCALAR, parts, sums, MPIU_SUM));
+  }
+}
+
+Vec RowBlock::buffer(PetscInt size, PetscMemType memory) {
+  const std::pair<PetscInt, bool> kind(size, PetscMemTypeDevice(memory));
+  if (kind != buffer_kind_) {
+    buffer_kind_.first = -1;
+    Vec created = nullptr;
+    check(VecCreate(PETSC_COMM_SELF, &created));
+    buffer_.reset(created);
+    check(VecSetSizes(created, size, size));
+    check(VecSetType(created, kind.second ? VECSEQCUDA : VECSEQ));
+    buffer_kind_ = kind;
+  }
+  return buffer_.get();
+}
+
+}  // namespace pairmat::petsc

@@ -1,0 +1,12 @@
+get_property(adapters GLOBAL PROPERTY PAIRMAT_PETSC_TARGETS)
+foreach(adapter IN LISTS adapters)
+  add_executable(${adapter}_test petsc_test.cpp)
+  target_link_libraries(${adapter}_test PRIVATE ${adapter} GTest::gmock)
+  target_compile_options(${adapter}_test PRIVATE -O0)
+  set_target_properties(${adapter}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  foreach(ranks 1 2 3)
+    pairmat_add_test(${adapter}_on_${ranks} ${PROJECT_SOURCE_DIR}/scripts/mpi-local ${ranks}
+                     $<TARGET_FILE:${adapter}_test> --gtest_brief=1)
+    set_tests_properties(${adapter}_on_${ranks} PROPERTIES TIMEOUT 300)
+  endforeach()
+endforeach()
