@@ -1,22 +1,40 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
-# Each example is one file and one test. They are unoptimised, since the library does their work.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Each example is one file and one test.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp c_*.c)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
+  # Unoptimised, since the library does their work.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
-  # These load the plugin themselves, so they get nothing but its headers.
-  if(name STREQUAL eigen_cg)
+  if(name MATCHES "^(eigen|c)_cg$")
+    # These load the plugin themselves, so they get nothing but its headers.
     target_link_libraries(${name} PRIVATE pairmat_api)
     add_dependencies(${name} pairmat)
   else()
     target_link_libraries(${name} PRIVATE pairmat)
   endif()
-  add_test(NAME example_${name} COMMAND ${name})
-  set_tests_properties(example_${name} PROPERTIES ENVIRONMENT PAIRMAT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+  pairmat_add_test(example_${name} ${name})
 endforeach()
+
+set_target_properties(c_cg PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_cg PRIVATE -pedantic-errors)
+# An old-style RPATH, which dlopen also follows from inside AddressSanitizer.
+set_target_properties(c_cg PROPERTIES BUILD_RPATH $ORIGIN/../lib)
+target_link_options(c_cg PRIVATE LINKER:--disable-new-dtags)
+
+if(PAIRMAT_FORTRAN)
+  add_executable(fortran_cg fortran_cg.f90)
+  target_link_libraries(fortran_cg PRIVATE pairmat::fortran)
+  pairmat_add_test(example_fortran_cg fortran_cg)
+endif()
+
+# tests/hosts runs this one, with its options.
+if(PAIRMAT_PETSC)
+  add_executable(petsc_solve petsc_solve.c)
+  target_link_libraries(petsc_solve PRIVATE pairmat_petsc_host)
+endif()
 
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*)
 foreach(kernel IN LISTS kernels)

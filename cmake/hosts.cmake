@@ -1,0 +1,22 @@
+# The adapters that are compiled. Those for C++ and Eigen are headers.
+option(PAIRMAT_FORTRAN "Build the Fortran module" OFF)
+option(PAIRMAT_PYTHON "Build the Python package" OFF)
+set(PAIRMAT_PETSC "" CACHE STRING "Installed PETSc prefixes to build an adapter for")
+
+include(GNUInstallDirs)
+add_library(pairmat::pairmat ALIAS pairmat)
+add_library(pairmat::api ALIAS pairmat_api)
+
+if(PAIRMAT_FORTRAN)
+  enable_language(Fortran)
+  add_subdirectory(solver_api/fortran)
+endif()
+if(PAIRMAT_PYTHON)
+  add_subdirectory(solver_api/python)
+endif()
+if(PAIRMAT_PETSC)
+  add_subdirectory(solver_api/petsc)
+endif()
+if(PAIRMAT_TESTS AND PAIRMAT_FORTRAN AND PAIRMAT_PETSC)
+  add_subdirectory(benchmarks/hosts)
+endif()
