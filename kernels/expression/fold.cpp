@@ -45,18 +45,37 @@ class Folder {
     const Product x = operands.front();
     const Product y = operands.back();
     if (node.is("negate")) return {graph_.apply("negate", {x.constant}), x.varying};
-    if (node.is("*") || node.is("/")) {
-      return {graph_.apply(node.name, {x.constant, y.constant}),
-              times(x.varying, node.is("*") ? y.varying : reciprocal(y.varying))};
+    if (node.is("*")) return product(x, y, graph_.apply("*", {x.constant, y.constant}));
+    if (node.is("/")) {
+      const Product inverse{graph_.apply("/", {one_, y.constant}), reciprocal(y.varying)};
+      return product(x, inverse, graph_.apply("/", {x.constant, y.constant}));
     }
     if ((node.is("+") || node.is("-")) && x.constant == y.constant) {
       return {x.constant, graph_.apply(node.name, {x.varying, y.varying})};
     }
     if (node.type == Type::real) {
-      if (const auto product = fold_real_function(node, x, y)) return *product;
+      if (const auto folded = fold_real_function(node, x, y)) return *folded;
     }
     for (std::size_t k = 0; k < operands.size(); ++k) node.operands[k] = joined(operands[k]);
     return {one_, graph_.insert(node)};
+  }
+
+  // A constant stays where it may be what keeps a value in range: with an attribute, as in
+  // p.mass/M * q.mass/M, where the loops hoist it anyway, and in (a/r) * (a/r) * (a/r).
+  Product product(const Product& x, const Product& y, Id constant) {
+    const Product gathered{constant, times(x.varying, y.varying)};
+    const Kind kind = graph_[gathered.varying].kind;
+    if (kind == Kind::target_attribute || kind == Kind::source_attribute) {
+      return {one_, joined(gathered)};
+    }
+    const Power power = as_power(gathered.varying);
+    const auto is_scaled = [&](const Product& part) {
+      return part.varying != one_ && !graph_.as_number(part.constant);
+    };
+    if (power.base == r2_ && std::fabs(power.exponent) > 1 && is_scaled(x) && is_scaled(y)) {
+      return {one_, graph_.apply("*", {joined(x), joined(y)})};
+    }
+    return gathered;
   }
 
   std::optional<Product> fold_real_function(const Node& node, const Product& x, const Product& y) {
@@ -131,9 +150,9 @@ class Folder {
 
   Id scaled(Id constant, double by) { return graph_.apply("*", {constant, graph_.number(by)}); }
 
-  Id joined(const Product& product) {
-    if (graph_.as_number(product.constant) == -1) return graph_.apply("negate", {product.varying});
-    return graph_.apply("*", {product.constant, product.varying});
+  Id joined(const Product& x) {
+    if (graph_.as_number(x.constant) == -1) return graph_.apply("negate", {x.varying});
+    return graph_.apply("*", {x.constant, x.varying});
   }
 
   Graph& graph_;
