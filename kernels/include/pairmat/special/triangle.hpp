@@ -91,16 +91,22 @@ class TriangleView {
   auto over_edges(const Term& term) const {
     decltype(term(TriangleEdge<T>(), Real())) sum = 0;
     if (apex_[1] == 0) return sum;
-    const int count = height_ == 0 ? 6 : 3;
+    const int sides = height_ == 0 ? 2 : 1;
     Vector<Vector<Real, 2>, 3> corner = {{{0, 0}, {base_, 0}, apex_}};
     PAIRMAT_ROLLED
-    for (int k = 0; k < count; ++k) {
-      const TriangleEdge<T> edge = edge_between(corner[0], corner[1]);
-      // A target on an edge has no area between itself and that edge.
-      if (edge.gap > kOnEdge * edge.length) sum += term(edge, Real(height_ < 0 || k >= 3 ? -1 : 1));
-      corner = {{corner[1], corner[2], corner[0]}};
+    for (int pass = 0; pass < sides; ++pass) {
+      const Real side = height_ < 0 || pass == 1 ? -1 : 1;
+      decltype(sum) side_sum = 0;
+      PAIRMAT_ROLLED
+      for (int k = 0; k < 3; ++k) {
+        const TriangleEdge<T> edge = edge_between(corner[0], corner[1]);
+        // A target on an edge has no area between itself and that edge.
+        if (edge.gap > kOnEdge * edge.length) side_sum += term(edge, side);
+        corner = {{corner[1], corner[2], corner[0]}};
+      }
+      sum += side_sum / sides;
     }
-    return sum * Real(count == 6 ? 0.5 : 1);
+    return sum;
   }
 
  private:
