@@ -3,6 +3,9 @@
 // probability of about n / 2^61.
 #include "kernels/expression/symmetry.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/expression/functions.hpp"
@@ -17,9 +20,8 @@ Residue plus(Residue x, Residue y) { return (x + y) % kPrime; }
 Residue minus(Residue x, Residue y) { return plus(x, kPrime - y); }
 Residue times(Residue x, Residue y) { return static_cast<Residue>(__uint128_t{x} * y % kPrime); }
 
-Residue hash(std::string text, const std::vector<Residue>& operands) {
-  for (const Residue operand : operands) text += " " + std::to_string(operand);
-  return std::hash<std::string>()(text) % kPrime;
+Residue hash(const std::string& name, const std::vector<Residue>& operands) {
+  return std::hash<std::string>()(fmt::format("{}({})", name, fmt::join(operands, ","))) % kPrime;
 }
 
 Residue odd_function(const std::string& name, Residue x) {
@@ -35,7 +37,7 @@ Residue operation(const Graph& graph, const Node& node, std::vector<Residue> x) 
   if (node.is("pow")) {
     const double parity = std::fabs(std::fmod(graph.as_number(node.operands[1]).value_or(0.5), 2));
     if (parity == 0) return hash("even power", {times(x[0], x[0]), x[1]});
-    if (parity == 1) return odd_function("odd power " + std::to_string(x[1]), x[0]);
+    if (parity == 1) return odd_function(fmt::format("odd power {}", x[1]), x[0]);
   }
   if (has_trait(node.name, kOdd)) return odd_function(node.name, x[0]);
   if (has_trait(node.name, kEven)) {
@@ -57,7 +59,7 @@ Residue evaluate(const Graph& graph, Id formula, const Labels& positions,
   const auto value_of = [&](Id id) {
     const Node node = graph[id];
     const auto variable = [&](const std::string& label) {
-      return hash(label + " " + std::to_string(node.index), {});
+      return hash(fmt::format("{}[{}]", label, node.index), {});
     };
     std::vector<Residue> operands;
     operands.reserve(node.operands.size());
