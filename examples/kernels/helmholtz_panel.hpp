@@ -105,10 +105,11 @@ struct Kernel {
   Complex<T> operator()(const Pair<T, 3>& pair, const Source& panel) const {
     const Vector<T, 3> target = {dot(pair.d, panel.u), dot(pair.d, panel.v),
                                  dot(pair.d, panel.normal)};
-    // On a regular mesh no distance is within rounding of this threshold.
-    const bool near = pair.r2 < 31.4 * dot(panel.half_sides, panel.half_sides);
-    const Complex<T> smooth =
-        combined(gauss_layers(target, panel.half_sides, ik, near ? 6 : 3, near));
+    // In half diagonals, squared. On a regular mesh no pair is within rounding of a threshold.
+    const T distance2 = pair.r2 / dot(panel.half_sides, panel.half_sides);
+    const bool near = distance2 < 51.3;
+    const int n = near ? 6 : (distance2 < 1001.3 ? 4 : 3);
+    const Complex<T> smooth = combined(gauss_layers(target, panel.half_sides, ik, n, near));
     return near ? smooth + combined(static_layers(target, panel.half_sides)) : smooth;
   }
 
