@@ -94,8 +94,8 @@ Id quotient(Graph& graph, Id x, Id y) {
 }
 
 // The series' coefficients become parameters, whose names no expression can spell.
-void add_series_limit(Graph& graph, const ExpressionRequest& request, KernelFormulas& literal,
-                      KernelFormulas& fast, TranslatedExpression& result) {
+void add_series_limit(Graph& graph, const ExpressionRequest& request, Id safe_body,
+                      KernelFormulas& literal, KernelFormulas& fast, TranslatedExpression& result) {
   const Type type = graph[literal.entry].type;
   const auto derive = [&](const std::string& name, std::complex<double> number) {
     const Node node{.kind = Kind::parameter, .name = name, .type = type};
@@ -112,6 +112,10 @@ void add_series_limit(Graph& graph, const ExpressionRequest& request, KernelForm
     kernel->limit = graph.apply(
         "+", {quotient(graph, value, kernel->factor), graph.apply("*", {slope, graph.r2()})});
   }
+  // A formula that has no series, such as exp(-exp(1/r)) + r, may still have a value.
+  if (safe_body == fast.entry) return;
+  const Id found = graph.apply("real", {value});
+  fast.limit = graph.apply("?:", {graph.apply("==", {found, found}), *fast.limit, safe_body});
 }
 
 // The safe body has derivatives where the literal formula may not, as with p[0] * exp(-r^2). Both
@@ -140,7 +144,8 @@ TranslatedExpression translate(const ExpressionRequest& request) {
                       std::nullopt};
   const bool is_radial = declared.reads == Reads::distance && declared.target_attributes.empty() &&
                          declared.source_attributes.empty();
-  if (!at_zero && is_radial) add_series_limit(graph, request, literal, fast, result);
+  if (!at_zero && is_radial)
+    add_series_limit(graph, request, rearranged.safe_body, literal, fast, result);
   if (!at_zero && !is_radial) add_safe_limit(graph, rearranged, literal, fast);
   result.source = write_kernel(graph, fast, declared);
   result.literal_source = write_kernel(graph, literal, declared);

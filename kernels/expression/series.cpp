@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <list>
 
 namespace pairmat::expression {
 namespace {
@@ -65,14 +65,15 @@ Series::Series(Coefficient constant) {
   }
 }
 
-Series::Series(std::vector<Term> unsorted, Scale unknown_from, int room)
+Series::Series(const std::vector<Term>& unsorted, Scale unknown_from, int room)
     : error(unknown_from), capacity(room) {
-  std::ranges::stable_sort(unsorted,
-                           [](const Term& x, const Term& y) { return x.scale.dominates(y.scale); });
-  for (auto next = unsorted.begin(); next != unsorted.end() && next->scale.dominates(error);) {
+  // A list's merge sort is safe with a comparison that has a tolerance.
+  std::list<Term> all(unsorted.begin(), unsorted.end());
+  all.sort([](const Term& x, const Term& y) { return x.scale.dominates(y.scale); });
+  for (auto next = all.begin(); next != all.end() && next->scale.dominates(error);) {
     Term sum = *next;
     long double largest = std::norm(sum.coefficient);
-    for (++next; next != unsorted.end() && !sum.scale.dominates(next->scale); ++next) {
+    for (++next; next != all.end() && !sum.scale.dominates(next->scale); ++next) {
       sum.coefficient += next->coefficient;
       largest = std::max(largest, std::norm(next->coefficient));
     }
@@ -101,7 +102,7 @@ std::optional<int> Series::sign() const {
 Series Series::real() const {
   std::vector<Term> parts = terms;
   for (Term& term : parts) term.coefficient = term.coefficient.real();
-  return {std::move(parts), error, capacity};
+  return {parts, error, capacity};
 }
 
 Series Series::imag() const { return (*this * Coefficient(0, -1)).real(); }
@@ -109,7 +110,7 @@ Series Series::imag() const { return (*this * Coefficient(0, -1)).real(); }
 Series operator+(const Series& x, const Series& y) {
   std::vector<Term> all = x.terms;
   all.insert(all.end(), y.terms.begin(), y.terms.end());
-  return {std::move(all), larger(x.error, y.error), std::max(x.capacity, y.capacity)};
+  return {all, larger(x.error, y.error), std::max(x.capacity, y.capacity)};
 }
 
 Series operator-(const Series& x, const Series& y) { return x + y * -1; }
@@ -124,7 +125,7 @@ Series operator*(const Series& x, const Series& y) {
       if (scale.dominates(error)) all.push_back({a.coefficient * b.coefficient, scale});
     }
   }
-  return {std::move(all), error, std::max(x.capacity, y.capacity)};
+  return {all, error, std::max(x.capacity, y.capacity)};
 }
 
 Series operator/(const Series& x, const Series& y) { return x * power(y, -1); }

@@ -34,7 +34,7 @@ struct Series {
   Series(Coefficient constant);
   Series(long double constant) : Series(Coefficient(constant)) {}
   // Sorts and merges the terms, drops those that cancel to rounding, and keeps at most `room`.
-  Series(std::vector<Term> unsorted, Scale unknown_from, int room);
+  Series(const std::vector<Term>& unsorted, Scale unknown_from, int room);
 
   static Series distance(int room) { return {{{1, {1}}}, kExact, room}; }
   static Series at_most(Scale size) { return {{}, size, 1}; }

@@ -91,6 +91,8 @@ TEST_P(Expression, TheLimitFollowsTheParameters) {
 TEST_P(Expression, AFiniteValueAtZeroSurvivesRearranging) {
   const Operator op = make(on_line("q[0]*exp(-r) + exp(-1/r)", {3}, {3, 4}));
   EXPECT_TRUE(near(matrix_of(op), Dense::column({3, 4 * std::exp(-1.0)})));
+  const Operator without_series = make(on_line("exp(-r) + exp(-exp(1/r))", {0}, {0}));
+  EXPECT_TRUE(near(matrix_of(without_series), Dense::column({1})));
 }
 
 TEST_P(Expression, AtZeroSeesAttributesAndTheIndex) {
