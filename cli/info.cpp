@@ -98,10 +98,10 @@ Json describe_result(const data::hdf5::Object& root) {
       .set("layout", "pairmat result")
       .set("datasets", data::describe_contents(root));
   Json record;
-  for (const char* name :
-       {"input", "kernel", "parameters", "options", "precision", "device", "pairmat_version"}) {
+  for (const char* name : {"input", "kernel", "parameters", "options", "precision", "device"}) {
     record.set(name, root.text(name));
   }
+  record.set("version", root.text("pairmat_version"));
   return report.set("provenance", record);
 }
 

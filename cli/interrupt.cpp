@@ -6,6 +6,8 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <string_view>
 
 #include "data/whole_file.hpp"
@@ -24,10 +26,20 @@ void on_signal(int signal) {
   sem_post(&wake_up);
 }
 
+// A terminal sends Ctrl-C to a running compiler too, but `kill` does not.
+void stop_compilers() {
+  std::error_code ignored;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    std::ifstream children(task.path() / "children");
+    for (pid_t child = 0; children >> child;) kill(child, SIGTERM);
+  }
+}
+
 void watch() {
   while (sem_wait(&wake_up) != 0) {
   }
   if (received == 0) return;
+  stop_compilers();
   const auto deadline = std::chrono::steady_clock::now() + 500ms;
   while (!unwound && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(2ms);
   data::abandon_partial_files();

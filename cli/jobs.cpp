@@ -48,22 +48,39 @@ std::optional<Job> Jobs::open_next_file() {
   job.step = step_;
   job.share = static_cast<double>(shards_) / static_cast<double>(outputs_.inputs().size());
   try {
+    // Opening one piece opens them all, so it is done once for a snapshot.
+    job.first_piece = first_piece_of(job.file);
+    if (!job.first_piece.empty()) return is_ours(index) ? std::optional(job) : std::nullopt;
     const data::Input input(job.file);
     if (all_steps && !input.steps().empty()) {
       input_ = input;
       return std::nullopt;
     }
-    for (const std::string& piece : input.layout().pieces()) {
-      if (!outputs_.is_input(piece)) continue;
-      if (data::identity_of(piece) != data::identity_of(job.file)) job.first_piece = piece;
-      break;
-    }
+    note_pieces(input.layout().pieces());
+    job.first_piece = first_piece_of(job.file);
     job.output = outputs_.path_for(index, std::nullopt);
     job.input = input.choose({step_, settings_.species});
   } catch (...) {
     job.failure = std::current_exception();
   }
   return is_ours(index) ? std::optional(job) : std::nullopt;
+}
+
+void Jobs::note_pieces(const data::Names& pieces) {
+  later_pieces_.clear();
+  first_piece_.clear();
+  for (const std::string& piece : pieces) {
+    if (!outputs_.is_input(piece)) continue;
+    if (first_piece_.empty()) {
+      first_piece_ = piece;
+    } else {
+      later_pieces_.push_back(piece);
+    }
+  }
+}
+
+std::string Jobs::first_piece_of(const std::string& file) const {
+  return data::contains(later_pieces_, file) ? first_piece_ : "";
 }
 
 Job Jobs::job_for_step(std::size_t step_index) {

@@ -34,6 +34,8 @@ class Jobs {
  private:
   bool is_ours(std::size_t position) const { return position % shards_ == shard_; }
   std::optional<Job> open_next_file();
+  std::string first_piece_of(const std::string& file) const;
+  void note_pieces(const data::Names& pieces);
   Job job_for_step(std::size_t step_index);
 
   const Settings& settings_;
@@ -46,6 +48,8 @@ class Jobs {
   std::size_t files_opened_ = 0;
   data::Input input_;  // With --step all: the file whose steps are being handed out.
   std::size_t steps_seen_ = 0;
+  std::string first_piece_;  // Among the inputs, of the latest snapshot in pieces.
+  data::Names later_pieces_;
 };
 
 }  // namespace pairmat::cli

@@ -5,6 +5,7 @@
 
 #include "data/error.hpp"
 #include "data/result.hpp"
+#include "data/xdmf.hpp"
 
 namespace pairmat::cli {
 namespace {
@@ -165,8 +166,12 @@ void Outputs::prepare(const fs::path& output, const std::set<std::string>& files
   if (request_.xdmf) {
     if (output.extension() == ".xdmf")
       refuse("{}: that is the name of the side file", output.string());
-    refuse_if_input(data::side_file_of(output), files_read);
-    remove_leftovers(data::side_file_of(output));
+    const fs::path side = data::side_file_of(output);
+    refuse_if_input(side, files_read);
+    if (!request_.overwrite && fs::exists(side, error) && !data::is_own_side_file(side)) {
+      refuse("{}: it exists already; add --overwrite to replace it", side.string());
+    }
+    remove_leftovers(side);
   }
 }
 

@@ -25,7 +25,9 @@ StoredPoints stored_points(const Input& input, const std::string& reference) {
 }
 
 Side oriented(const StoredPoints& stored, const Settings& settings, data::Hints hints) {
-  if (!stored.may_be_columns || settings.points_in == "rows") {
+  if (!stored.may_be_columns) {
+    hints = {data::PointsIn::rows, {}, 0};
+  } else if (settings.points_in == "rows") {
     hints.points_in = data::PointsIn::rows;
   } else if (settings.points_in == "columns") {
     hints.points_in = data::PointsIn::columns;

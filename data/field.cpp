@@ -253,10 +253,19 @@ Field mapped(Field field, std::function<void(std::span<double>, const Window&)> 
   field.scalar.single = false;
   field.fill = [fill = std::move(field.fill), change = std::move(change),
                 scalar = field.scalar](const Window& window) {
-    const Array values = array_for(window.shape(), scalar);
-    fill(window.onto(values));
-    change(values.reals(), window);
-    copy(Window::whole(values), window);
+    const auto pass_through = [&](const Window& box) {
+      const Array values = array_for(box.shape(), scalar);
+      fill(box.onto(values));
+      change(values.reals(), box);
+      copy(Window::whole(values), box);
+    };
+    if (window.axes.empty()) return pass_through(window);
+    // In slabs, so that the copy stays small beside the whole.
+    const Window::Axis rows = window.axes.front();
+    const std::int64_t length = 1 + (1 << 21) / count_of(without(window.shape(), 0));
+    for (std::int64_t start = rows.first; start < rows.first + rows.count; start += length) {
+      pass_through(window.part(0, start, start + length));
+    }
   };
   return field;
 }

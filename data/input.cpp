@@ -116,6 +116,9 @@ Field Input::item(const std::string& text) const {
 }
 
 Field Input::field(const std::string& reference) const {
+  if (reference.starts_with('[') && reference.ends_with(']')) {
+    return field(reference.substr(1, reference.size() - 2));
+  }
   const auto [file, rest] = split_file(reference);
   Input source = file.empty() ? *this : other_file(file);
   const Names items = split_list(rest);
@@ -155,6 +158,8 @@ std::optional<Field> Input::default_vector(const Field& points) const {
   const bool x_beside = group != "/" && !try_field(root(), group + "/y");
   for (const std::string& place : x_beside ? Names{"/", group} : Names{"/"}) {
     const std::optional<hdf5::Object> dataset = root().find(place + "/x");
+    // Looking for other spellings would list all the steps of a file, for each of them.
+    if (place == "/" && !dataset && !root().has("X")) continue;
     if (dataset && (dataset->is_group() || is_netcdf_dimension_only(*dataset))) continue;
     if (std::optional<Field> field = find(place + "/x"); usable(field)) return field;
   }

@@ -66,13 +66,18 @@ void add_members(const Object& dataset, const Names& within, Names& paths) {
 
 }  // namespace
 
-std::optional<std::string> match_name(const Names& names, const std::string& wanted,
-                                      const std::string& where) {
-  if (contains(names, wanted)) return wanted;
+Names in_any_case(const Names& names, const std::string& wanted) {
   Names matches = names;
   std::erase_if(matches, [lower = lower_case(wanted)](const std::string& name) {
     return lower_case(name) != lower;
   });
+  return matches;
+}
+
+std::optional<std::string> match_name(const Names& names, const std::string& wanted,
+                                      const std::string& where) {
+  if (contains(names, wanted)) return wanted;
+  const Names matches = in_any_case(names, wanted);
   if (matches.size() > 1) {
     refuse("{} holds {}, which differ only in letter case; name one of them exactly", where,
            listed(matches));

@@ -10,6 +10,8 @@
 
 namespace pairmat::data {
 
+Names in_any_case(const Names& names, const std::string& wanted);
+
 // The name itself, or else the only one that differs from it in letter case alone.
 std::optional<std::string> match_name(const Names& names, const std::string& wanted,
                                       const std::string& where);

@@ -1,25 +1,13 @@
 #include "data/result.hpp"
 
-#include <algorithm>
-#include <fstream>
-#include <iterator>
-
 #include "data/error.hpp"
 #include "data/hdf5/image.hpp"
 #include "data/whole_file.hpp"
 #include "data/xdmf.hpp"
 
 namespace pairmat::data {
-namespace {
 
 constexpr const char* version_attribute = "format_version";
-
-bool holds_text(const std::filesystem::path& file, const std::string& text) {
-  std::ifstream stream(file, std::ios::binary);
-  return std::equal(std::istreambuf_iterator<char>(stream), {}, text.begin(), text.end());
-}
-
-}  // namespace
 
 void write_result(const std::filesystem::path& file, const Result& result, bool replace) {
   hdf5::Contents contents{{{"y", result.y}}, {result.provenance.begin(), result.provenance.end()}};
@@ -29,12 +17,11 @@ void write_result(const std::filesystem::path& file, const Result& result, bool 
 
   PartialFile partial(file);
   partial.write(hdf5::file_image(contents));
-  // The side file goes first, so that a result that exists has one. A run that was killed between
-  // the two has left this very text.
-  if (!xdmf.empty() && !holds_text(side_file_of(file), xdmf)) {
+  // The side file goes first, so that a result that exists has one.
+  if (!xdmf.empty()) {
     PartialFile side(side_file_of(file));
     side.write(xdmf);
-    side.publish(replace);
+    side.publish(replace || is_own_side_file(side_file_of(file)));
   }
   partial.publish(replace);
 }

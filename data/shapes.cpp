@@ -9,11 +9,12 @@ namespace {
 constexpr std::int64_t usual_dimension = 3;
 
 bool holds_points_in_columns(const Field& stored, const Hints& hints) {
-  if (hints.points_in != PointsIn::unknown) return hints.points_in == PointsIn::columns;
   const std::int64_t rows = stored.shape[0];
   const std::int64_t columns = stored.shape[1];
+  if (hints.dimension > 0 && (hints.dimension == rows) != (hints.dimension == columns))
+    return hints.dimension == rows;
+  if (hints.points_in != PointsIn::unknown) return hints.points_in == PointsIn::columns;
   if (rows == columns) return false;
-  if (hints.dimension == rows || hints.dimension == columns) return hints.dimension == rows;
   // A vector of three values does not turn a thousand points into three.
   if (rows > usual_dimension && columns <= usual_dimension) return false;
   if (hints.vector && !hints.vector->is_constant && hints.vector->rank() > 0) {
@@ -42,7 +43,7 @@ Field aligned(const Field& stored, const Cloud& cloud) {
 [[noreturn]] void refuse_count(const Field& field, const Cloud& cloud) {
   refuse("{} has {} rows, but {} has {} points{}", field.label(), field.rows(), cloud.points.name,
          cloud.count(),
-         field.rows() == cloud.dimension()
+         field.rank() == 1 && field.rows() == cloud.dimension()
              ? "; if its columns are the points, add --points-in columns"
              : "");
 }

@@ -1,5 +1,7 @@
 #include "data/xdmf.hpp"
 
+#include <fstream>
+
 #include "data/error.hpp"
 
 namespace pairmat::data {
@@ -24,8 +26,9 @@ Array in_three_dimensions(const Array& points) {
 }
 
 // Every `stride`-th real of y, as (points, components).
-Array strand(const Result& result, std::int64_t first, std::int64_t stride) {
-  Array array({result.points.rows(), result.components});
+Array strand(const Result& result, std::int64_t components, std::int64_t first,
+             std::int64_t stride) {
+  Array array({result.points.rows(), components});
   const std::span<double> values = array.reals();
   for (std::int64_t k = 0; k < std::ssize(values); ++k) values[k] = result.y[first + k * stride];
   return array;
@@ -38,6 +41,12 @@ void check_viewable(std::int64_t dimension, const std::string& file_name) {
   if (file_name.find(':') != std::string::npos) {
     refuse("{}: XDMF cannot refer to a file with a colon in its name", file_name);
   }
+}
+
+bool is_own_side_file(const std::string& file) {
+  std::string start(256, '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  return start.find(R"(<Grid Name="pairmat")") != std::string::npos;
 }
 
 std::string add_view(hdf5::Contents& contents, const Result& result, const std::string& file_name) {
@@ -61,21 +70,21 @@ std::string add_view(hdf5::Contents& contents, const Result& result, const std::
 )",
                                  count, item("view_points", 3));
 
+  // XDMF has scalars and vectors of three, so other components are shown one by one.
+  const std::int64_t components = result.components == 3 ? 3 : 1;
   const std::int64_t parts = result.y.scalar().reals();
-  const std::int64_t strands = result.y.width() / result.components * parts;
+  const std::int64_t strands = result.y.width() / components * parts;
   for (std::int64_t k = 0; k < strands; ++k) {
     std::string name = strands > parts ? fmt::format("y_{}", k / parts) : "y";
     if (parts == 2) name += k % 2 == 0 ? "_real" : "_imag";
     const std::string dataset = strands == 1 ? name : "view_" + name;
-    if (strands > 1) contents.datasets[dataset] = strand(result, k, strands);
-    const char* kind = result.components == 1   ? "Scalar"
-                       : result.components == 3 ? "Vector"
-                                                : "Matrix";
+    if (strands > 1) contents.datasets[dataset] = strand(result, components, k, strands);
+    const char* kind = components == 3 ? "Vector" : "Scalar";
     text += fmt::format(R"(      <Attribute Name="{}" AttributeType="{}" Center="Node">
 {}
       </Attribute>
 )",
-                        name, kind, item(dataset, result.components));
+                        name, kind, item(dataset, components));
   }
   return text + "    </Grid>\n  </Domain>\n</Xdmf>\n";
 }

@@ -29,14 +29,19 @@ std::vector<std::int64_t> sampled_steps(const Object& element) {
   return steps;
 }
 
+bool has_positions(const Object& particles, const std::string& group) {
+  const std::optional<Object> position = particles.find(group + "/position");
+  return position && (!position->is_group() || position->has("value"));
+}
+
 class H5md final : public Layout {
  public:
   explicit H5md(Object particles) : particles_(std::move(particles)) {
     for (const std::string& name : particles_.children()) {
-      const std::optional<Object> position = particles_.at(name).find("position");
-      if (!position) continue;
+      if (!has_positions(particles_, name)) continue;
       groups_.push_back(name);
-      if (position->is_group()) rows_[name] = position->at("value").field().rows();
+      const std::optional<Object> value = particles_.find(name + "/position/value");
+      if (value) rows_[name] = value->field().rows();
     }
   }
 
@@ -143,13 +148,20 @@ class H5md final : public Layout {
 }  // namespace
 
 std::unique_ptr<Layout> h5md_layout(const Object& root) {
-  if (!root.has("particles")) return nullptr;
-  const Object particles = root.at("particles");
-  const auto has_position = [&](const std::string& name) {
-    return particles.at(name).has("position");
-  };
-  if (!root.has("h5md") && std::ranges::none_of(particles.children(), has_position)) return nullptr;
-  return std::make_unique<H5md>(particles);
+  if (root.has("particles")) {
+    const Object particles = root.at("particles");
+    const auto is_group = [&](const std::string& name) { return has_positions(particles, name); };
+    if (root.has("h5md") || std::ranges::any_of(particles.children(), is_group)) {
+      return std::make_unique<H5md>(particles);
+    }
+  }
+  if (root.has("points")) return nullptr;
+  // The structure may also start in any other group.
+  Names starts = root.descendants();
+  std::erase_if(starts, [](const std::string& path) { return last_name(path) != "h5md"; });
+  const auto particles =
+      starts.size() == 1 ? root.find(parent_path(starts.front()) + "/particles") : std::nullopt;
+  return particles ? std::make_unique<H5md>(*particles) : nullptr;
 }
 
 }  // namespace pairmat::data

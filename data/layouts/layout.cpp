@@ -7,8 +7,8 @@
 namespace pairmat::data {
 
 std::unique_ptr<Layout> recognise(const hdf5::Object& root) {
-  for (const auto reader : {openpmd_layout, vtkhdf_layout, h5md_layout, gadget_layout,
-                            h5part_layout, netcdf_grid_layout, triangles_layout}) {
+  for (const auto reader : {openpmd_layout, vtkhdf_layout, gadget_layout, h5part_layout,
+                            h5md_layout, netcdf_grid_layout, triangles_layout}) {
     if (std::unique_ptr<Layout> layout = reader(root)) return layout;
   }
   return plain_layout(root);

@@ -25,13 +25,17 @@ struct Validity {
   }
 };
 
-Validity validity_of(const Object& variable, bool is_netcdf) {
+Validity validity_of(const Object& variable, bool is_netcdf, bool single) {
   Validity validity{variable.numbers("missing_value")};
   std::optional<double> fill = variable.number("_FillValue");
   // Without the attribute, the type's default marks what was never written. Bytes have none.
   if (!fill && is_netcdf && variable.bits() > 8) fill = variable.fill_value();
   if (fill) validity.missing.push_back(*fill);
-  // Only integers are packed, and writers disagree on whether the range is packed with them.
+  for (double& value : validity.missing) {
+    if (single && std::abs(value) <= std::numeric_limits<float>::max())
+      value = static_cast<float>(value);
+  }
+  // Writers disagree on whether the range of a packed variable is packed too.
   if (!is_netcdf || variable.has_attribute("scale_factor")) return validity;
   const std::vector<double> range = variable.numbers("valid_range");
   validity.lowest =
@@ -55,14 +59,15 @@ class Grid final : public Layout {
   std::string name() const override { return "netCDF-4 grid"; }
 
   Steps steps() const override {
-    const std::optional<Object> time = root_.find("time");
-    if (!time || time->text("CLASS") != "DIMENSION_SCALE") return {};
     std::int64_t count = 0;  // The dimension's own dataset does not grow with its variables.
     for (const std::string& name : root_.children()) {
       const std::optional<Field> field = try_field(root_, name);
-      if (field && field->rank() == axes_.size() + 1) count = std::max(count, field->rows());
+      if (field && field->rank() == axes_.size() + 1 &&
+          runs_in_time(root_.at(name).numbers("_Netcdf4Coordinates"))) {
+        count = std::max(count, field->rows());
+      }
     }
-    return count == 0 ? Steps{} : steps_by_index(count, time->label());
+    return count == 0 ? Steps{} : steps_by_index(count, root_.file());
   }
 
   Field points(const Part&) const override {
@@ -85,7 +90,7 @@ class Grid final : public Layout {
     if (field->rank() < axes_.size()) return field;
 
     std::vector<double> dimensions = root_.at(field->name).numbers("_Netcdf4Coordinates");
-    if (field->rank() == axes_.size() + 1 && !steps().empty()) {
+    if (field->rank() == axes_.size() + 1 && runs_in_time(dimensions)) {
       field = picked(*field, 0, step());
       if (!dimensions.empty()) dimensions.erase(dimensions.begin());
     }
@@ -101,6 +106,13 @@ class Grid final : public Layout {
   }
 
  private:
+  bool runs_in_time(const std::vector<double>& dimensions) const {
+    const std::optional<Object> time = root_.find("time");
+    if (!time || time->text("CLASS") != "DIMENSION_SCALE") return false;
+    const std::optional<double> identifier = time->number("_Netcdf4Dimid");
+    return !identifier || dimensions.empty() || dimensions.front() == identifier;
+  }
+
   Object root_;
   Names axes_;   // The fastest first.
   Shape sides_;  // The slowest first, like the next.
@@ -121,10 +133,10 @@ Field netcdf_variable(const Object& dataset) {
   const bool is_netcdf = dataset.has_attribute("_Netcdf4Dimid") ||
                          dataset.has_attribute("_Netcdf4Coordinates") ||
                          dataset.has_attribute("DIMENSION_LIST");
-  const Validity validity = validity_of(dataset, is_netcdf);
+  const bool single = field.scalar.single;
+  const Validity validity = validity_of(dataset, is_netcdf, single);
   const double wrap = dataset.text("_Unsigned") == "true" ? std::ldexp(1.0, dataset.bits()) : 0;
   if (is_netcdf || !validity.missing.empty() || wrap != 0) {
-    const bool single = field.scalar.single;
     field = mapped(field, [=, label = field.label()](std::span<double> values, const Window& box) {
       for (std::int64_t k = 0; k < std::ssize(values); ++k) {
         if (validity.rejects(values[k])) {
@@ -142,8 +154,7 @@ Field netcdf_variable(const Object& dataset) {
 }
 
 std::unique_ptr<Layout> netcdf_grid_layout(const Object& root) {
-  const Names children = root.children();
-  if (match_name(children, "points", root.label()) && try_field(root, "points")) return nullptr;
+  if (try_field(root, "points")) return nullptr;
   for (const Names& usual : {Names{"x", "y", "z"}, {"lon", "lat"}, {"longitude", "latitude"}}) {
     Names axes;
     for (const std::string& wanted : usual) {

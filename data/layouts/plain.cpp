@@ -35,21 +35,38 @@ bool may_be_column(const Object& root, const std::string& path) {
   return !field || squeezed(*field).rank() == 1;
 }
 
+// Of X and x, the one that is spelt like Y or y is the coordinate.
 void add_columns(const Object& root, const std::string& group, const Names& paths,
                  const Names& axes, std::vector<Candidate>& candidates) {
-  Candidate candidate{group, {}};
-  for (const std::string& axis : axes) {
-    const auto path = match_name(paths, child_path(group, axis), root.file());
-    if (!path || !may_be_column(root, *path)) break;
-    candidate.paths.push_back(*path);
+  const auto starts_small = [](const std::string& path) { return last_name(path).front() >= 'a'; };
+  for (const std::string& second : paths_called(paths, {axes[1]})) {
+    Candidate candidate{group, {}};
+    for (const std::string& axis : axes) {
+      const Names spellings = paths_called(paths, {axis});
+      if (spellings.empty()) break;
+      const auto alike = std::ranges::find(spellings, starts_small(second), starts_small);
+      candidate.paths.push_back(alike != spellings.end() ? *alike : spellings.front());
+    }
+    // With a two-dimensional z, x and y are the axes of a grid.
+    const auto is_column = [&](const std::string& path) { return may_be_column(root, path); };
+    if (candidate.paths.size() >= 2 && std::ranges::all_of(candidate.paths, is_column)) {
+      candidates.push_back(candidate);
+    }
   }
-  if (candidate.paths.size() >= 2) candidates.push_back(candidate);
+}
+
+bool has_named_parts(const Object& root, const std::string& path) {
+  try {
+    return !names_at(root, path).empty();
+  } catch (const InputError&) {
+    return false;  // A broken link is reported if it is used.
+  }
 }
 
 std::vector<Candidate> find_candidates(const Object& root) {
-  if (const auto name = match_name(root.children(), "points", root.label())) {
-    if (names_at(root, *name).empty()) return {{"/", {'/' + *name}}};
-  }
+  const Names usual = root.has("points") ? Names{"points"} : in_any_case(root.children(), "points");
+  if (usual.size() == 1 && !has_named_parts(root, usual.front()))
+    return {{"/", {'/' + usual.front()}}};
   std::map<std::string, Names> groups;
   for (const std::string& path : all_paths(root)) groups[parent_path(path)].push_back(path);
   std::vector<Candidate> candidates;

@@ -133,10 +133,8 @@ class Triangles final : public Layout {
 }  // namespace
 
 std::unique_ptr<Layout> triangles_layout(const Object& root) {
-  const Names children = root.children();
-  if (!match_name(children, "vertices", root.label()) ||
-      !match_name(children, "triangles", root.label())) {
-    return nullptr;
+  for (const char* name : {"vertices", "triangles"}) {
+    if (in_any_case(root.children(), name).empty()) return nullptr;
   }
   return std::make_unique<Triangles>(root);
 }

@@ -174,6 +174,8 @@ TEST_F(Batches, ResumeSkipsOnlyTheSameInputAndOptions) {
   fs::remove("out/a.h5");
   EXPECT_EQ(run(" --resume --xdmf"), (Names{"done", "skipped"}));
   EXPECT_EQ(files_in("out"), (Names{"a.h5", "a.xdmf", "b.h5", "b.xdmf"}));
+  write_bytes("y.xdmf", "<Xdmf>the user's own</Xdmf>");
+  expect_refusal("apply in/a.h5 -o y.h5 -k 1/r --xdmf", 2, "y.xdmf: it exists already");
 }
 
 TEST_F(Batches, AFailedWriteKeepsTheOldResult) {

@@ -101,6 +101,8 @@ TEST_F(Layouts, NetcdfValuesAreUnpackedAndGapsRefused) {
       .numbers("lon", "add_offset", {100})
       .data("lat", {2}, {-1, 1}, {"i2"})
       .text("lat", "_Unsigned", "true")
+      .data("far", {2}, {1e20, 1}, {"f4"})
+      .numbers("far", "missing_value", {1e20})
       .column("gappy", {1, -999})
       .numbers("gappy", "_FillValue", {-999})
       .data("unwritten", {2}, {}, {"f4", {}, 0, 0x1.ep122})
@@ -111,6 +113,7 @@ TEST_F(Layouts, NetcdfValuesAreUnpackedAndGapsRefused) {
   EXPECT_THAT(why_not_field(input, "x"), HasSubstr("dimension with no variable"));
   EXPECT_THAT(why_not_field(input, "gappy"),
               HasSubstr("a.nc: /gappy has a missing value in row 1"));
+  EXPECT_THAT(why_not_field(input, "far"), HasSubstr("missing value in row 0"));
   EXPECT_THAT(why_not_field(input, "unwritten"), HasSubstr("missing value in row 0"));
 }
 
@@ -230,9 +233,10 @@ TEST_F(Layouts, H5mdMatchesElementsByTheirSteps) {
 
 TEST_F(Layouts, H5mdLeavesOutEmptySlots) {
   Writer("a.h5md")
-      .data("particles/all/position/value", {1, 3, 1}, {1, 2, 3})
-      .data("particles/all/id/value", {1, 3}, {4, -1, 5}, {"i4", {}, 0, -1})
-      .column("particles/all/mass", {6, 7, 8});
+      .numbers("run/h5md", "version", {1, 1})
+      .data("run/particles/all/position/value", {1, 3, 1}, {1, 2, 3})
+      .data("run/particles/all/id/value", {1, 3}, {4, -1, 5}, {"i4", {}, 0, -1})
+      .column("run/particles/all/mass", {6, 7, 8});
   EXPECT_EQ(points(Input("a.h5md")), (Values{1, 3}));
   EXPECT_EQ(vector(Input("a.h5md")), (Values{6, 8}));
 }

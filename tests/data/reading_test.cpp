@@ -146,7 +146,7 @@ TEST_F(Reading, EveryFormOfReference) {
       {"h5py,u", {1, 2, 5, 0, 3, 4, 6, 0}},
       {"-1e3", {-1000}},
       {"2.5+1i", {2.5, 1}},
-      {"1,2j", {1, 0, 0, 2}}};
+      {"[1, 2j]", {1, 0, 0, 2}}};
   const Input input("a.h5");
   for (const auto& [reference, values] : cases) {
     EXPECT_EQ(values_of(input.field(reference)), values) << reference;
@@ -217,7 +217,20 @@ TEST_F(Reading, TwoCandidatesAreNamed) {
   Writer("b.h5").data("points", {2, 1}, {1, 2}).column("mass", {1, 1}).column("charge", {1, 1});
   EXPECT_THAT(why_no_points("b.h5"), HasSubstr("charge, mass; choose one with --x"));
   Writer("c.h5").column("Points", {1}).column("POINTS", {2});
-  EXPECT_THAT(why_no_points("c.h5"), HasSubstr("differ only in letter case"));
+  EXPECT_THAT(why_no_points("c.h5"), HasSubstr("--points: /POINTS, /Points"));
+  EXPECT_EQ(values_of(Input("c.h5").field("Points")), Values{1});
+  EXPECT_THAT(refusal([] { Input("c.h5").field("points"); }), HasSubstr("only in letter case"));
+}
+
+TEST_F(Reading, NamesAloneDoNotMakeColumns) {
+  Writer("case.h5").column("X", {1}).column("Y", {2}).column("x", {3});
+  const Input input("case.h5");
+  EXPECT_EQ(values_of(input.default_points()), (Values{1, 2}));
+  EXPECT_EQ(values_of(input.default_vector(input.default_points())), Values{3});
+  Writer("grid.h5").column("x", {1, 2}).column("y", {3, 4}).data("z", {2, 2}, {5, 6, 7, 8});
+  EXPECT_THAT(why_no_points("grid.h5"), HasSubstr("there is no /points"));
+  Writer("own.h5").column("particles/e/position/x", {1}).column("particles/e/position/y", {2});
+  EXPECT_EQ(values_of(cloud_of("own.h5").points), (Values{1, 2}));
 }
 
 TEST_F(Reading, SizesThatDisagreeAreNamed) {
