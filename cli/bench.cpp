@@ -2,7 +2,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/failure.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/report.hpp"
 #include "cli/selection.hpp"
@@ -103,15 +102,8 @@ void print_report(const Json& report) {
 }  // namespace
 
 int run(const BenchRequest& request) {
-  return reporting_failure(request.input, request.json, [&] {
-    const Json report = measure(request);
-    if (request.json) {
-      print(report.dump());
-    } else {
-      print_report(report);
-    }
-    return report["passed"].truth() ? exit_done : exit_numerical;
-  });
+  return run_and_report(
+      request.input, request.json, [&] { return measure(request); }, print_report);
 }
 
 }  // namespace pairmat::cli

@@ -2,7 +2,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/failure.hpp"
 #include "cli/json.hpp"
 #include "cli/problem.hpp"
 #include "cli/report.hpp"
@@ -61,17 +60,13 @@ Json inspect(const InspectRequest& request) {
 }  // namespace
 
 int run(const InspectRequest& request) {
-  return reporting_failure(request.input, request.json, [&] {
-    const Json kernel = inspect(request);
-    if (request.json) {
-      print(kernel.dump());
-      return exit_done;
-    }
+  const auto print_report = [&](const Json& kernel) {
     print_declarations(kernel);
     if (kernel.has("registers")) print_resources(kernel, request.settings.precision == "single");
     if (kernel.has("ptx")) print(kernel["ptx"].text());
-    return exit_done;
-  });
+  };
+  return run_and_report(
+      request.input, request.json, [&] { return inspect(request); }, print_report);
 }
 
 }  // namespace pairmat::cli

@@ -242,9 +242,8 @@ Problem load_problem(const Settings& settings, const data::Input& input, Need ne
   const auto is_corners = [](const Json& attribute) {
     return attribute["name"].text() == "corners";
   };
-  if (input.has_file() && input.layout().name() == "triangles" &&
-      input.layout().points_may_be_columns() &&
-      std::ranges::any_of(kernel["source_attributes"].items(), is_corners)) {
+  if (std::ranges::any_of(kernel["source_attributes"].items(), is_corners) && input.has_file() &&
+      input.layout().points_may_be_columns()) {
     selection = select(settings, input, true);
     loader.load_kernel_and_points(selection);
   }

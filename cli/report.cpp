@@ -80,6 +80,15 @@ std::string validation_text(const Json& report) {
                                     : "all " + counted(rows, "row"));
 }
 
+int run_and_report(const std::string& file, bool json, const std::function<Json()>& make_report,
+                   const std::function<void(const Json&)>& print_text) {
+  return reporting_failure(file, json, [&] {
+    const Json report = make_report();
+    json ? print(report.dump()) : print_text(report);
+    return report.has("passed") && !report["passed"].truth() ? exit_numerical : exit_done;
+  });
+}
+
 void require_finite(const data::Array& y) {
   if (const auto row = y.first_non_finite_row()) {
     throw NumericalError(

@@ -27,6 +27,11 @@ data::Names parameter_names(const Json& kernel);
 void add_validation(Json& report, const Problem& problem, const Validation& validation);
 std::string validation_text(const Json& report);
 
+// Prints the report as JSON or as text, and returns the exit status. A report that says it has not
+// passed is a numerical failure.
+int run_and_report(const std::string& file, bool json, const std::function<Json()>& make_report,
+                   const std::function<void(const Json&)>& print_text);
+
 // Throws NumericalError, naming the row.
 void require_finite(const data::Array& y);
 

@@ -91,15 +91,8 @@ Json compare(const ValidateRequest& request) {
 }  // namespace
 
 int run(const ValidateRequest& request) {
-  return reporting_failure(request.input, request.json, [&] {
-    const Json report = compare(request);
-    if (request.json) {
-      print(report.dump());
-    } else {
-      print_report(report);
-    }
-    return report["passed"].truth() ? exit_done : exit_numerical;
-  });
+  return run_and_report(
+      request.input, request.json, [&] { return compare(request); }, print_report);
 }
 
 }  // namespace pairmat::cli

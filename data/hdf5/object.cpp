@@ -43,6 +43,11 @@ Names read_strings(hid_t type, hid_t space, const Read& read) {
   return strings;
 }
 
+herr_t add_name(hid_t, const char* name, const H5L_info_t*, void* names) {
+  static_cast<Names*>(names)->emplace_back(name);
+  return 0;
+}
+
 std::string why_link_fails(hid_t group, const std::string& name, const std::string& cause) {
   H5L_info_t link{};
   if (H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD) {
@@ -75,11 +80,7 @@ bool Object::is_group() const {
 Names Object::children() const {
   const Lock lock;
   Names names;
-  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<Names*>(list)->emplace_back(name);
-    return 0;
-  };
-  if (is_group() && H5Literate(*id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names) < 0) {
+  if (is_group() && H5Literate(*id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add_name, &names) < 0) {
     refuse("{} is damaged ({})", label(), last_cause());
   }
   return names;
@@ -88,11 +89,7 @@ Names Object::children() const {
 Names Object::descendants() const {
   const Lock lock;
   Names paths;
-  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<Names*>(list)->emplace_back(name);
-    return 0;
-  };
-  if (is_group() && H5Lvisit(*id(), H5_INDEX_NAME, H5_ITER_INC, add, &paths) < 0) {
+  if (is_group() && H5Lvisit(*id(), H5_INDEX_NAME, H5_ITER_INC, add_name, &paths) < 0) {
     refuse("{} is damaged ({})", label(), last_cause());
   }
   for (std::string& path : paths) path = child_path(path_, path);

@@ -1,6 +1,7 @@
 // VTKHDF: meshes, which hold all their steps and partitions end to end, grids, and blocks of them.
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "data/error.hpp"
@@ -65,12 +66,13 @@ Field grid_rows(const Object& block, Field field, const std::string& offsets, st
          count);
 }
 
-std::vector<double> attribute_or(const Object& block, const char* name, std::vector<double> usual) {
+std::vector<double> attribute_or(const Object& block, const char* name,
+                                 const std::vector<double>& usual) {
   const std::vector<double> values = block.numbers(name);
   if (!values.empty() && values.size() != usual.size()) {
     refuse("{}: {} has {} numbers, not {}", block.label(), name, values.size(), usual.size());
   }
-  return values.empty() ? std::move(usual) : values;
+  return values.empty() ? usual : values;
 }
 
 Field image_points(const Object& block) {
@@ -117,8 +119,8 @@ class VtkHdf final : public Layout {
     std::erase_if(blocks_,
                   [&](const std::string& name) { return !top_.at(name).has_attribute("Type"); });
     // In the order of the collection, or else by number: Block2 comes before Block10.
-    std::ranges::stable_sort(blocks_, {}, [&](const std::string& name) {
-      return std::pair(top_.at(name).number("Index").value_or(0), name.size());
+    std::ranges::sort(blocks_, {}, [&](const std::string& name) {
+      return std::tuple(top_.at(name).number("Index").value_or(0), name.size(), name);
     });
   }
 

@@ -108,6 +108,10 @@ TEST_F(Commands, ParametersAreNumbersListsOrDatasets) {
     EXPECT_NEAR(product("a.h5 -k gaussian -p", {fmt::format("lengthscale={}", value)}).values.at(0),
                 first, 1e-13);
   }
+  Writer("table.h5").data("g", {1, 5}, {0, 1, 2, 3, 4}, {"f4"});
+  for (const char* table : {"g=table.h5:g", "g=0,1,2,3,4"}) {
+    EXPECT_THAT(product("a.h5 -k g(r/4) -p", {table}).values, is_near({30, 18, 42}));
+  }
   EXPECT_THAT(product("a.h5 -k k/r -p k=2-1i").values, is_near({28, -14, 18, -9, 16, -8}));
 }
 
@@ -133,6 +137,13 @@ TEST_F(Commands, KernelFilesAndPathsAsPeopleSaveThem) {
                                          "mes données/noyau à moi.hpp", "-o", "résultat 1.h5"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(stored_y("résultat 1.h5").values, is_near({66, 30, 102}));
+
+  const Names again{"a.h5", "-k", "copy.hpp", "-o", "résultat 1.h5"};
+  const std::string kernel = file_bytes("mes données/noyau à moi.hpp");
+  write_bytes("copy.hpp", kernel);
+  EXPECT_THAT(pairmat("apply --resume", again).out, HasSubstr("up to date"));
+  write_bytes("copy.hpp", kernel + "// Edited.\n");
+  EXPECT_THAT(pairmat("apply --resume", again).err, HasSubstr("other options"));
 }
 
 TEST_F(Commands, BadInputNamesItsCauseAndLeavesNothing) {
