@@ -10,13 +10,18 @@ namespace {
 using Json = nlohmann::json;
 using std::to_string;
 
-// Collective: the ranks of a machine take its GPUs in turn.
-std::string device_for_rank(MPI_Comm comm, const std::string& asked) {
+// Collective.
+int rank_on_machine(MPI_Comm comm) {
   MPI_Comm machine = MPI_COMM_NULL;
   int rank = 0;
   check_mpi(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
   check_mpi(MPI_Comm_rank(machine, &rank));
   check_mpi(MPI_Comm_free(&machine));
+  return rank;
+}
+
+// The ranks of a machine take its GPUs in turn.
+std::string device_for(int rank, const std::string& asked) {
   if (asked != "auto") return asked;
   const Json devices = Json::parse(Library::linked().describe()).at("devices");
   const std::size_t gpus = devices.size() - 1;
@@ -107,7 +112,7 @@ Range distribute(PetscLayout layout, const Table& points, PetscInt block, const 
 
 RowBlock::RowBlock(Mat matrix, const Input& input) : comm_(PetscObjectComm(object(matrix))) {
   const Library library = Library::linked();
-  const std::string device = device_for_rank(comm_, input.options.device);
+  const int local_rank = rank_on_machine(comm_);
   Json kernel;
   agree(comm_, outcome_of([&] {
           require_complete(input);
@@ -128,7 +133,7 @@ RowBlock::RowBlock(Mat matrix, const Input& input) : comm_(PetscObjectComm(objec
             throw bad_input("a rank's rows and columns must belong to the same points");
           }
           Options options = own_block(input, targets, sources);
-          options.device = device;
+          options.device = device_for(local_rank, options.device);
           own_ = std::make_shared<Operator>(library, options);
           if (own_->shape().is_complex != 0 && !PetscDefined(USE_COMPLEX)) {
             throw bad_input("the kernel is complex, but this PETSc is built for real numbers");

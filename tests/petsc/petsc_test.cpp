@@ -51,7 +51,7 @@ struct Share {
 
 class Petsc : public testing::Test {
  protected:
-  ~Petsc() override {
+  void TearDown() override {
     for (PetscObject object : owned_) OK(PetscObjectDestroy(&object));
   }
 

@@ -53,7 +53,7 @@ class OnBackend : public testing::TestWithParam<Backend> {
 };
 
 #define PAIRMAT_SUITE(Name, backends) \
-  class Name : public OnBackend {};   \
+  using Name = OnBackend;             \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(backends), testing::PrintToStringParamName())
 
 testing::AssertionResult within(double bound, const Dense& found, const Dense& expected);
