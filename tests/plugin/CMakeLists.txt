@@ -16,3 +16,5 @@ pairmat_test(plugin_test SOURCES dense.cpp problems.cpp support.cpp ${sources} L
 add_dependencies(plugin_test plugin_probe)
 # The dense matrices are the one part of these tests that does real work.
 set_source_files_properties(dense.cpp problems.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# Eigen's SSE code loads a complex float as a double, which UBSan takes for a fault.
+set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_VECTORIZE)
