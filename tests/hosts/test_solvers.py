@@ -113,8 +113,7 @@ assert abs(y.sum() - 2 * (1 * 4 + 4 * 3 + 16 * 5) - 7 * 7) < 1e-12, y.sum()
         *["-mat_pairmat_points", "a: b.h5:/group/line", "-mat_pairmat_at_zero", "7"],
         *["-mat_pairmat_attributes", "charge=a: b.h5:/charge"],
         *["-mat_pairmat_weights", "a: b.h5:charge"],
-        PETSC_DIR="/usr/lib/petscdir/petsc-real",
-        PYTHONPATH="",
+        PYTHONPATH="/usr/lib/petscdir/petsc-real/lib/python3/dist-packages",
     )
 
 
