@@ -38,8 +38,9 @@ Failure classify() {
 
 Failure current_failure(const std::string& file) {
   Failure failure = classify();
-  if (!file.empty() && !failure.message.starts_with(file + ':'))
+  if (!file.empty() && !failure.message.starts_with(file + ':')) {
     failure.message.insert(0, file + ": ");
+  }
   return failure;
 }
 

@@ -28,8 +28,9 @@ void print_library(const Json& library) {
                                                      device["memory_bytes"].number() / 1e9));
   }
   if (!library["cuda_error"].text().empty()) print_entry("GPU fails", library["cuda_error"].text());
-  if (!library["cuda_module"].truth())
+  if (!library["cuda_module"].truth()) {
     print_entry("cuda", "the CUDA module is not built, or cannot be loaded here");
+  }
   print("Built-in kernels");
   for (const Json& builtin : library["builtins"].items()) {
     const data::Names parameters = parameter_names(builtin);
@@ -52,8 +53,9 @@ void add_points(Json& report, const Settings& settings, const data::Input& input
       .set("vectors", input.possible_vectors(cloud.points));
   if (selection.x) report.set("x", selection.x->name);
   if (!selection.why_no_x.empty()) report.set("message", selection.why_no_x);
-  if (const std::vector<double> box = input.periodic_box(); !box.empty())
+  if (const std::vector<double> box = input.periodic_box(); !box.empty()) {
     report.set("periodic_box", box);
+  }
   if (input.layout().name() == "triangles" && settings.points.empty()) {
     const data::Array areas = data::read(input.field("area"));
     report.set("triangles", areas.rows())
@@ -117,8 +119,9 @@ void print_points(const Json& report) {
   }
   print_entry("bounding box", data::listed(ranges));
   print_entry("duplicates", report["duplicates"].dump());
-  if (report["non_finite"].truth())
+  if (report["non_finite"].truth()) {
     print_entry("not finite", counted(report["non_finite"].integer(), "point"));
+  }
   if (report.has("area")) {
     print_entry("surface",
                 fmt::format("{}, area {:.8g}", counted(report["triangles"].integer(), "triangle"),
@@ -150,8 +153,9 @@ void print_file(const Json& report) {
   }
   if (report.has("count")) print_points(report);
   for (const std::string& dataset : texts(report["datasets"])) print_entry("dataset", dataset);
-  for (const std::string& name : report["provenance"].keys())
+  for (const std::string& name : report["provenance"].keys()) {
     print_entry(name, report["provenance"][name].text());
+  }
   if (report.has("message")) print_entry("note", report["message"].text());
 }
 
@@ -163,8 +167,9 @@ int show_file(const InfoRequest& request, const std::string& file) {
   if (data::is_result(input.root()) && request.settings.points.empty()) {
     show(describe_result(input.root()));
   } else if (request.settings.step == "all" && !input.steps().empty()) {
-    for (const std::int64_t step : input.steps())
+    for (const std::int64_t step : input.steps()) {
       show(describe_step(request.settings, input, step).set("steps", data::Steps{step}));
+    }
   } else {
     show(describe_step(request.settings, input, chosen_step(request.settings)));
   }

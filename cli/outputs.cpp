@@ -164,8 +164,9 @@ void Outputs::prepare(const fs::path& output, const std::set<std::string>& files
   refuse_if_input(output, files_read);
   remove_leftovers(output);
   if (request_.xdmf) {
-    if (output.extension() == ".xdmf")
+    if (output.extension() == ".xdmf") {
       refuse("{}: that is the name of the side file", output.string());
+    }
     const fs::path side = data::side_file_of(output);
     refuse_if_input(side, files_read);
     if (!request_.overwrite && fs::exists(side, error) && !data::is_own_side_file(side)) {

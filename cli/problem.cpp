@@ -19,8 +19,9 @@ Output view(const data::Array& array, std::int64_t columns) {
   const auto [single, complex] = array.scalar();
   const pairmat_scalar real_type = single ? PAIRMAT_FLOAT32 : PAIRMAT_FLOAT64;
   const pairmat_scalar complex_type = single ? PAIRMAT_COMPLEX64 : PAIRMAT_COMPLEX128;
-  if (columns == 0)
+  if (columns == 0) {
     refuse("an array of the shape {} has no columns", data::to_string(array.shape()));
+  }
   return Output(pairmat_array{array.data(), array.size() / columns, columns, columns, 1,
                               complex ? complex_type : real_type, PAIRMAT_HOST});
 }
@@ -124,31 +125,25 @@ class Loader {
     }
   }
 
-  Array load_attribute(const std::string& role, const Field& field, const data::Cloud& cloud,
-                       std::int64_t width) {
-    const Field rows = data::per_point(field, cloud, width);
+  Array load_attribute(const std::string& option, const std::string& name, const Field& field,
+                       const data::Cloud& cloud, std::int64_t width) {
+    const bool has_matrices = field.rank() > 2 && field.rows() == cloud.count();
+    const Field rows =
+        data::per_point(has_matrices ? data::with_flat_rows(field) : field, cloud, width);
     if (rows.rank() > 2 || rows.scalar.complex) {
       refuse("{} must hold {} for each point", field.label(),
              width == 1 ? "one real number" : "a row of real numbers");
     }
-    return view(load(role, rows), width);
+    return view(load(option.substr(2) + ' ' + name, rows), width);
   }
 
   void load_side(const char* role, const Side& side, const char* option,
                  const std::vector<std::string>& attributes, Points& points) {
     points.coordinates = view(load(role, side.cloud.points), side.cloud.dimension());
     for (const auto& [name, reference] : assignments(option, attributes)) {
-      Field field = input_.field(reference);
-      const std::int64_t count = side.cloud.count();
-      if (field.rank() > 2 && field.rows() == count) field = data::with_flat_rows(field);
-      const std::int64_t values = data::count_of(field.shape);
-      const bool divides =
-          count > 0 && field.rank() > 0 && (field.rows() == count || field.shape.back() == count);
-      const std::int64_t width = field.is_constant  ? values
-                                 : divides          ? values / count
-                                 : field.rank() > 1 ? field.shape.back()
-                                                    : 1;
-      points.attributes[name] = load_attribute(option + 2 + (' ' + name), field, side.cloud, width);
+      const Field field = input_.field(reference);
+      points.attributes[name] =
+          load_attribute(option, name, field, side.cloud, data::width_per_point(field, side.cloud));
     }
   }
 
@@ -167,8 +162,8 @@ class Loader {
         refuse("the kernel needs the attribute {}; give {} {}=REF{}", name, option, name,
                name == "corners" ? ", or a file with /vertices and /triangles" : "");
       }
-      points.attributes[name] = load_attribute(option + 2 + (' ' + name), *field, side.cloud,
-                                               attribute["width"].integer());
+      points.attributes[name] =
+          load_attribute(option, name, *field, side.cloud, attribute["width"].integer());
     }
   }
 

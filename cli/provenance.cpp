@@ -111,8 +111,9 @@ Settings with_recorded(Settings given, const data::hdf5::Object& result) {
     if ((given.*member).empty()) given.*member = options[name].text();
   }
   // Another kernel has other parameters, but a file may have moved.
-  if (given.kernel != kernel && !(is_kernel_file(kernel) && is_kernel_file(given.kernel)))
+  if (given.kernel != kernel && !(is_kernel_file(kernel) && is_kernel_file(given.kernel))) {
     return given;
+  }
   for (const auto& [name, member] : list_options) {
     for (const Json& item : options[name].items()) {
       const std::string word = item.text();

@@ -18,8 +18,9 @@ struct StoredPoints {
 
 StoredPoints stored_points(const Input& input, const std::string& reference) {
   const std::optional<Input> whole = reference.empty() ? input : input.whole_file(reference);
-  if (whole)
+  if (whole) {
     return {whole->default_points(), *whole, true, whole->layout().points_may_be_columns()};
+  }
   const Field field = input.field(reference);
   return {field, input, false, !field.is_columns};
 }

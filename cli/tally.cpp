@@ -27,11 +27,13 @@ std::string json_line(const Job& job, const Outcome& outcome) {
 
 Tally::Lines Tally::lines_for(const Job& job, const Outcome& outcome) const {
   Lines lines{json_ ? json_line(job, outcome) : "", outcome.failure.message};
-  if (job.step && is_batch_ && !lines.error.empty())
+  if (job.step && is_batch_ && !lines.error.empty()) {
     lines.error += fmt::format(" (step {})", *job.step);
+  }
   if (json_ || !lines.error.empty()) return lines;
-  if (!outcome.skipped.empty())
+  if (!outcome.skipped.empty()) {
     return {fmt::format("{}: skipped: {}", name_of(job), outcome.skipped), ""};
+  }
 
   const Json& run = outcome.run;
   const Json datasets = run["datasets"];

@@ -9,6 +9,7 @@
 
 #include "data/error.hpp"
 #include "data/text.hpp"
+#include "data/whole_file.hpp"
 
 namespace pairmat::data {
 namespace {
@@ -64,7 +65,10 @@ Field concatenated(const std::vector<Field>& parts, std::size_t axis) {
 }  // namespace
 
 bool Field::shares_origin_with(const Field& other) const {
-  return std::ranges::find_first_of(origins, other.origins) != origins.end();
+  const auto is_same = [](const Origin& a, const Origin& b) {
+    return a.path == b.path && (a.file == b.file || identity_of(a.file) == identity_of(b.file));
+  };
+  return std::ranges::find_first_of(origins, other.origins, is_same) != origins.end();
 }
 
 void check_size(const Shape& shape, Scalar scalar, const std::string& label) {

@@ -190,8 +190,9 @@ Names Input::possible_vectors(const Field& points) const {
     try {
       const std::optional<Field> field = find(name);
       if (!field || field->rank() == 0 || field->shares_origin_with(points)) continue;
-      if (field->rows() == points.rows() || field->shape.back() == points.rows())
+      if (field->rows() == points.rows() || field->shape.back() == points.rows()) {
         names.push_back(name);
+      }
     } catch (const InputError&) {
       continue;  // Text, or a quantity that not all species have.
     }

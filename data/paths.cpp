@@ -94,8 +94,9 @@ std::optional<Field> find_field(const Object& start, const std::string& path) {
   }
   if (object.has_attribute("MATLAB_class")) return matlab_variable(object);
   if (object.is_group()) {
-    if (const std::optional<Field> array = pandas_array(object))
+    if (const std::optional<Field> array = pandas_array(object)) {
       return named(*array, object.path());
+    }
     refuse("{} is a group, not a dataset; it holds {}", object.label(), listed(names_in(*place)));
   }
   return netcdf_variable(object);

@@ -19,8 +19,9 @@ std::string trimmed(const std::string& text) {
 std::optional<double> take_real(std::string_view& text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
-  if (text.empty() || (std::isdigit(static_cast<unsigned char>(text[0])) == 0 && text[0] != '.'))
+  if (text.empty() || (std::isdigit(static_cast<unsigned char>(text[0])) == 0 && text[0] != '.')) {
     return {};
+  }
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc()) return std::nullopt;
@@ -82,8 +83,9 @@ Field sliced(const Field& field, const std::string& slice) {
   const std::int64_t columns = field.shape.back();
   const auto index = [&](const std::string& text, std::int64_t otherwise) {
     const auto value = trimmed(text).empty() ? otherwise : parse_integer(trimmed(text));
-    if (!value)
+    if (!value) {
       refuse("{}: [{}] is not a slice of columns such as [2] or [0:2]", field.label(), slice);
+    }
     return *value < 0 ? *value + columns : *value;
   };
   const std::string range = slice.starts_with(":,") ? slice.substr(2) : slice;

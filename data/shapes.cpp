@@ -11,8 +11,9 @@ constexpr std::int64_t usual_dimension = 3;
 bool holds_points_in_columns(const Field& stored, const Hints& hints) {
   const std::int64_t rows = stored.shape[0];
   const std::int64_t columns = stored.shape[1];
-  if (hints.dimension > 0 && (hints.dimension == rows) != (hints.dimension == columns))
+  if (hints.dimension > 0 && (hints.dimension == rows) != (hints.dimension == columns)) {
     return hints.dimension == rows;
+  }
   if (hints.points_in != PointsIn::unknown) return hints.points_in == PointsIn::columns;
   if (rows == columns) return false;
   // A vector of three values does not turn a thousand points into three.
@@ -56,12 +57,19 @@ Cloud as_cloud(const Field& stored, const Hints& hints) {
     refuse("{} has the shape {}, but points have the shape (N, D)", stored.label(),
            to_string(stored.shape));
   }
-  if (stored.rank() < 2)
+  if (stored.rank() < 2) {
     return {repeated(stored.rank() == 0 ? repeated(stored, 0, 1) : stored, 1, 1)};
+  }
   const bool in_columns = !stored.is_constant && holds_points_in_columns(stored, hints);
   Cloud cloud{in_columns ? transposed(stored) : stored, in_columns};
   if (cloud.dimension() == 0) refuse("{} is empty", stored.label());
   return cloud;
+}
+
+std::int64_t width_per_point(const Field& stored, const Cloud& cloud) {
+  if (stored.is_constant) return count_of(stored.shape);
+  const Shape shape = aligned(stored, cloud).shape;
+  return count_of({shape.begin() + 1, shape.end()});
 }
 
 Field per_point(const Field& stored, const Cloud& cloud, std::int64_t width) {

@@ -27,6 +27,9 @@ struct Hints {
 
 Cloud as_cloud(const Field& stored, const Hints& hints);
 
+// How many numbers a quantity has for each point, going by its shape.
+std::int64_t width_per_point(const Field& stored, const Cloud& cloud);
+
 // (N, width) for a quantity on a cloud, with any further axis kept: (N, width, k). A constant is
 // repeated for every point.
 Field per_point(const Field& stored, const Cloud& cloud, std::int64_t width);

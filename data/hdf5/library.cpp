@@ -51,8 +51,9 @@ std::string last_cause() {
 Shape shape_of_space(hid_t space) {
   std::vector<hsize_t> sides(std::max(0, H5Sget_simple_extent_ndims(space)));
   H5Sget_simple_extent_dims(space, sides.data(), nullptr);
-  for (hsize_t& side : sides)
+  for (hsize_t& side : sides) {
     side = std::min<hsize_t>(side, std::numeric_limits<std::int64_t>::max());
+  }
   return {sides.begin(), sides.end()};
 }
 

@@ -107,8 +107,9 @@ bool Object::has(const std::string& name) const {
 std::string Object::link_target(const std::string& name) const {
   const Lock lock;
   H5L_info_t link{};
-  if (H5Lget_info(*id(), name.c_str(), &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_SOFT)
+  if (H5Lget_info(*id(), name.c_str(), &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_SOFT) {
     return name;
+  }
   std::vector<char> target(link.u.val_size + 1);
   H5Lget_val(*id(), name.c_str(), target.data(), link.u.val_size, H5P_DEFAULT);
   return target.data();

@@ -71,8 +71,9 @@ void check(const Object& dataset, std::vector<Origin> chain, std::vector<Origin>
       [&](char* name, std::size_t size) { return H5Fget_name(*dataset.id(), name, size); });
   std::error_code ignored;
   const Origin self{fs::canonical(holder, ignored), dataset.path()};
-  if (std::ranges::find(chain, self) != chain.end())
+  if (std::ranges::find(chain, self) != chain.end()) {
     refuse("{} is part of a cycle", dataset.label());
+  }
   if (holder != dataset.file() || !chain.empty()) sources.push_back({holder, dataset.path()});
 
   const Id creation(H5Dget_create_plist(*dataset.id()));

@@ -25,7 +25,8 @@ Names find_pieces(const Object& header) {
   // SWIFT's virtual file joins the pieces itself.
   if (!(count > 1) || header.number("Virtual").value_or(0) != 0) return {header.file()};
   const std::filesystem::path file = header.file();
-  if (!number_after(".", file.stem().extension().string())) {
+  const auto number = number_after(".", file.stem().extension().string());
+  if (!number || static_cast<double>(*number) >= count) {
     // Tools that join the pieces often keep their header, so the totals decide.
     return {header.file()};
   }

@@ -134,8 +134,9 @@ class H5md final : public Layout {
       Array kept(shape, all.scalar());
       const std::int64_t width = all.width() * all.scalar().reals();
       double* next = kept.reals().data();
-      for (const std::int64_t row : rows)
+      for (const std::int64_t row : rows) {
         next = std::copy_n(&all.reals()[row * width], width, next);
+      }
       return kept;
     });
   }

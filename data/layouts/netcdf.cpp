@@ -32,8 +32,9 @@ Validity validity_of(const Object& variable, bool is_netcdf, bool single) {
   if (!fill && is_netcdf && variable.bits() > 8) fill = variable.fill_value();
   if (fill) validity.missing.push_back(*fill);
   for (double& value : validity.missing) {
-    if (single && std::abs(value) <= std::numeric_limits<float>::max())
+    if (single && std::abs(value) <= std::numeric_limits<float>::max()) {
       value = static_cast<float>(value);
+    }
   }
   // Writers disagree on whether the range of a packed variable is packed too.
   if (!is_netcdf || variable.has_attribute("scale_factor")) return validity;

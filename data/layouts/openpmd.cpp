@@ -133,8 +133,9 @@ class OpenPmd final : public Layout {
   std::optional<Field> at_path(const std::string& path, const ChosenStep&) const override {
     for (std::string owner = parent_path(path); owner != "/"; owner = parent_path(owner)) {
       const std::optional<Object> species = root_.find(owner);
-      if (species && species->has("position"))
+      if (species && species->has("position")) {
         return record_of(*species, path.substr(owner.size()));
+      }
     }
     return std::nullopt;
   }

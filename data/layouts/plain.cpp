@@ -65,8 +65,9 @@ bool has_named_parts(const Object& root, const std::string& path) {
 
 std::vector<Candidate> find_candidates(const Object& root) {
   const Names usual = root.has("points") ? Names{"points"} : in_any_case(root.children(), "points");
-  if (usual.size() == 1 && !has_named_parts(root, usual.front()))
+  if (usual.size() == 1 && !has_named_parts(root, usual.front())) {
     return {{"/", {'/' + usual.front()}}};
+  }
   std::map<std::string, Names> groups;
   for (const std::string& path : all_paths(root)) groups[parent_path(path)].push_back(path);
   std::vector<Candidate> candidates;
@@ -120,8 +121,9 @@ class Plain final : public Layout {
     }
     if (candidates_.size() > 1) {
       Names choices;
-      for (const Candidate& candidate : candidates_)
+      for (const Candidate& candidate : candidates_) {
         choices.push_back(joined(candidate.paths, ","));
+      }
       ask("{}: {} candidates could be the points; choose one with --points: {}", root_.file(),
           choices.size(), listed(choices));
     }

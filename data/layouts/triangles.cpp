@@ -116,8 +116,9 @@ class Triangles final : public Layout {
       const std::int64_t width = values.width();
       for (std::int64_t row = 0; row < shape[0]; ++row) {
         Corners corners{};
-        for (int k = 0; k < 9; ++k)
+        for (int k = 0; k < 9; ++k) {
           corners[k / 3][k % 3] = positions[3 * indices[3 * row + k / 3] + k % 3];
+        }
         measure(corners, reinterpret_cast<double*>(values.data()) + row * width);
       }
       return values;

@@ -30,8 +30,9 @@ std::int64_t mesh_point_count(const Object& block, std::int64_t step) {
     counts = narrowed(counts, 0, first, parts);
   }
   std::int64_t total = 0;
-  for (const std::int64_t count : read_indices(counts))
+  for (const std::int64_t count : read_indices(counts)) {
     total = std::min(total + count, max_rows + 1);
+  }
   return total;
 }
 
@@ -42,12 +43,14 @@ Field mesh_rows(const Object& block, const Field& all, const std::string& offset
     return block.has("NumberOfPoints") ? narrowed(all, 0, 0, mesh_point_count(block, 0)) : all;
   }
   const std::int64_t count = mesh_point_count(block, step);
-  if (block.at("Steps").find(offsets))
+  if (block.at("Steps").find(offsets)) {
     return narrowed(all, 0, step_entry(block, offsets, step), count);
+  }
   if (all.rows() == count) return all;
   std::int64_t first = 0;
-  for (std::int64_t earlier = 0; earlier < step; ++earlier)
+  for (std::int64_t earlier = 0; earlier < step; ++earlier) {
     first += mesh_point_count(block, earlier);
+  }
   return narrowed(all, 0, first, count);
 }
 
@@ -142,8 +145,9 @@ class VtkHdf final : public Layout {
 
   Field points(const Part& part) const override {
     const Object block = top_.at(part.species);
-    if (is_mesh(block))
+    if (is_mesh(block)) {
       return mesh_rows(block, block.at("Points").field(), "PointOffsets", part.step);
+    }
     if (block.has_attribute("WholeExtent") && !block.has("Points") && !block.has("XCoordinates")) {
       return image_points(block);
     }
@@ -174,8 +178,9 @@ class VtkHdf final : public Layout {
     for (const std::string& block : blocks_) {
       const std::string start = child_path(top_.path(), block);
       if (path == start + "/Points") return points({step(), block});
-      if (parent_path(path) == start + "/PointData")
+      if (parent_path(path) == start + "/PointData") {
         return quantity({step(), block}, last_name(path));
+      }
     }
     return std::nullopt;
   }

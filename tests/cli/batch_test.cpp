@@ -43,8 +43,9 @@ Names statuses(const Finished& run) {
 
 std::map<std::string, std::string> contents_of(const std::string& folder) {
   std::map<std::string, std::string> contents;
-  for (const std::string& name : files_in(folder))
+  for (const std::string& name : files_in(folder)) {
     contents[name] = file_bytes(fs::path(folder) / name);
+  }
   return contents;
 }
 

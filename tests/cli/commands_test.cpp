@@ -269,8 +269,9 @@ TEST_F(Commands, BenchChecksWhatItTimes) {
 
 TEST_F(Commands, InspectNeedsNoCard) {
   EXPECT_THAT(pairmat("inspect -k double_layer --arch none").out, HasSubstr("corners (9)"));
-  if (!pairmat("info --json").json()["cuda_module"].truth())
+  if (!pairmat("info --json").json()["cuda_module"].truth()) {
     GTEST_SKIP() << "built without the CUDA Toolkit";
+  }
   const Json kernel = pairmat("inspect -k laplace --arch sm_90 --ptx --json").json();
   EXPECT_GT(kernel["registers"].integer(), 0);
   EXPECT_THAT(kernel["ptx"].text(), HasSubstr(".target sm_90"));

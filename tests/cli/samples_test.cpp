@@ -78,8 +78,9 @@ TEST_F(Samples, StarsInSinglePrecisionGiveTheRightForcesOrARefusal) {
   }
   const Values rounded = stored_y("y.h5").values;
   double error = 0;
-  for (std::size_t k = 0; k < exact.size(); ++k)
+  for (std::size_t k = 0; k < exact.size(); ++k) {
     error += (rounded.at(k) - exact[k]) * (rounded[k] - exact[k]);
+  }
   EXPECT_LT(error, 1e-10 * std::inner_product(exact.begin(), exact.end(), exact.begin(), 0.0));
 }
 

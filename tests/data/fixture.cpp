@@ -81,8 +81,9 @@ Writer& Writer::data(const std::string& path, const Shape& shape, const Values& 
   const Id dataset =
       create(file_, links_, path, types.at(storage.type), space_of(shape), *creation);
   if (values.empty()) return *this;
-  if (std::ssize(values) != data::count_of(shape))
+  if (std::ssize(values) != data::count_of(shape)) {
     throw std::logic_error(path + " has another size");
+  }
   store(dataset, H5T_NATIVE_DOUBLE, values.data());
   return *this;
 }
@@ -99,8 +100,9 @@ Writer& Writer::null(const std::string& path) {
 Writer& Writer::strings(const std::string& path, const Names& values) {
   constexpr std::size_t size = 16;
   std::string characters;
-  for (const std::string& value : values)
+  for (const std::string& value : values) {
     characters += value + std::string(size - value.size(), '\0');
+  }
   const Id type = string_type(size);
   store(create(file_, links_, path, *type, space_of({std::ssize(values)})), *type,
         characters.data());

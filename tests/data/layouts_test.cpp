@@ -181,10 +181,11 @@ TEST_F(Layouts, GadgetJoinsPiecesWithinTypes) {
 }
 
 TEST_F(Layouts, GadgetPieceAloneIsRefused) {
-  for (const char* file : {"snap.0.hdf5", "renamed.hdf5"}) {
+  for (const char* file : {"snap.0.hdf5", "snap.7.hdf5", "renamed.hdf5"}) {
     add_header(Writer(file)).data("PartType2/Coordinates", {1, 3}, {2, 0, 0});
   }
   EXPECT_THAT(why_not("snap.0.hdf5"), HasSubstr("2 pieces, but snap.1.hdf5 is missing"));
+  EXPECT_THAT(why_not("snap.7.hdf5"), HasSubstr("a piece of the snapshot is missing"));
   EXPECT_THAT(why_not("renamed.hdf5"), HasSubstr("a piece of the snapshot is missing"));
 }
 

@@ -201,6 +201,7 @@ TEST_F(Reading, ACoordinateIsNeverTheDefaultVector) {
   Writer("a.h5").column("x", {1, 2}).column("y", {3, 4});
   const Input bare("a.h5");
   EXPECT_FALSE(bare.default_vector(bare.default_points()));
+  EXPECT_FALSE(bare.default_vector(bare.field("./a.h5:x,y")));
   Writer("b.h5")
       .column("x", {1, 2})
       .column("y", {3, 4})
