@@ -10,6 +10,7 @@ namespace pairmat {
 namespace {
 
 constexpr std::size_t kLeastSamples = 4;
+constexpr double kLongestLengthscale = 1e150;
 
 void check_names(const ResolvedKernel& kernel) {
   std::vector<std::string> names;
@@ -109,6 +110,11 @@ std::vector<double> lengthscales_of(const ResolvedKernel& kernel) {
   }
   for (std::size_t k = 0; k < lengthscales.size(); ++k) {
     lengthscales[k] = given[k % given.size()].real();
+    if (lengthscales[k] < 1 / kLongestLengthscale || lengthscales[k] > kLongestLengthscale) {
+      throw Fault(Cause::input,
+                  "'lengthscale' is {}, and its square is out of range; use other units",
+                  lengthscales[k]);
+    }
   }
   return lengthscales;
 }

@@ -49,7 +49,11 @@ std::string read_kernel_file(const std::string& path) {
     throw Fault(Cause::input, "{} is not UTF-8 text; save it in that encoding", path);
   }
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
   std::erase(*text, '\r');
+  if (text->find("Kernel") == std::string::npos) {
+    throw Fault(Cause::kernel, "{} must define template <class Real> struct Kernel", path);
+  }
   check_includes(path, *text);
   return std::move(*text);
 }

@@ -188,6 +188,31 @@ class Splitter {
   SpatialOrder result_;
 };
 
+// Puts the points that coincide with none of `few` back in the input's order, ahead of the others.
+void unsort(OrderedSide& many, OrderedSide& few) {
+  const int count = static_cast<int>(many.order.size());
+  std::vector<int> coincident;
+  std::vector<bool> stays(count, true);
+  for (int k = 0; k < count; ++k) {
+    if (many.first[k] == many.last[k]) continue;
+    coincident.push_back(k);
+    stays[many.order[k]] = false;
+  }
+  const int lead = count - static_cast<int>(coincident.size());
+  for (std::vector<int>* list : {&many.order, &many.first, &many.last, &many.site}) {
+    if (list->empty()) continue;
+    for (int k = count - 1; k >= lead; --k) (*list)[k] = (*list)[coincident[k - lead]];
+    std::fill_n(list->begin(), lead, 0);
+  }
+  for (int id = 0, k = 0; id < count; ++id) {
+    if (stays[id]) many.order[k++] = id;
+  }
+  for (std::vector<int>* list : {&few.first, &few.last}) {
+    for (int& k : *list)
+      k = lead + static_cast<int>(std::ranges::lower_bound(coincident, k) - coincident.begin());
+  }
+}
+
 }  // namespace
 
 Fault merged_fault(const Problem& problem, const PointPair& pair) {
@@ -208,7 +233,11 @@ SpatialOrder spatial_order(const Problem& problem, const Rounding& rounding) {
     }
     splitter.add_run({&keyed[begin], end - begin});
   }
-  return splitter.finish();
+  SpatialOrder order = splitter.finish();
+  const int targets = problem.targets->count();
+  if (targets <= kFewPoints && points.sources() > kFewPoints) unsort(order.sources, order.targets);
+  if (points.sources() <= kFewPoints && targets > kFewPoints) unsort(order.targets, order.sources);
+  return order;
 }
 
 }  // namespace pairmat

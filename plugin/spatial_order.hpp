@@ -30,6 +30,10 @@ struct SpatialOrder {
   std::vector<PointPair> examples;  // A few pairs with equal coordinates, of each kind.
 };
 
+// Beside this few points of another set, a large set stays in the input's order: shuffling its
+// vector would cost about as much as the sum itself.
+inline constexpr int kFewPoints = 512;
+
 // The refusal of a merged pair between which the kernel is singular.
 Fault merged_fault(const Problem& problem, const PointPair& pair);
 

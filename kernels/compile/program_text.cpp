@@ -62,14 +62,15 @@ std::string tiles_program(const ResolvedKernel& kernel, bool single, const LoopS
          spec(kernel, single) +
          fmt::format(R"(struct Loop : Spec {{
   static constexpr bool transposed = {}, mirrored = {}, symmetric = {}, centred = {};
-  static constexpr bool tensor = {}, far = {};
+  static constexpr bool tensor = {};
+  static constexpr FarLoop far{{{}}};
   static constexpr int rows = {}, vectors = {}, unroll = {}, blocks = {};
 }};
 PAIRMAT_TILES
 )",
                      shape.transposed, shape.mirrored, kernel.symmetric(), shape.centred,
-                     shape.tensor, shape.far, shape.rows, shape.vectors, shape.unroll,
-                     shape.blocks);
+                     shape.tensor, static_cast<int>(shape.far), shape.rows, shape.vectors,
+                     shape.unroll, shape.blocks);
 }
 
 }  // namespace pairmat

@@ -14,8 +14,8 @@ struct LoopShape {
   bool mirrored = false;  // Each pair of points is visited once, for both of its entries.
   bool centred = false;   // p and q differ from the coordinates that d comes from.
   bool tensor = false;
-  bool far = false;  // Has a second, faster loop for well-separated columns.
-  int rows = 1;      // A GPU lane's, or a CPU tile's.
+  FarLoop far = FarLoop::none;
+  int rows = 1;  // A GPU lane's, or a CPU tile's.
   int vectors = 1;
   int unroll = 1;
   int blocks = 1;  // That must fit on a multiprocessor together, which caps the registers.

@@ -97,6 +97,10 @@ struct CellGrid {
   constexpr Index slot_stride() const { return Index{cell_rows} * row_groups; }
 };
 
+// A GPU tile's faster loop, for the chunks of columns that allow it: differences without masks, the
+// expanded form of r2, or that form on the tensor cores.
+enum class FarLoop : unsigned char { none, unmasked, expanded, tensor };
+
 struct TileArguments {
   Sides sides;
   CellGrid grid;
@@ -104,6 +108,7 @@ struct TileArguments {
   const void* x;  // Packed.
   void* slots;
   int first_step;
+  bool fresh;  // The slots start from zero, instead of going on from the pass before.
   alignas(16) char kernel[kMostKernelBytes];  // Last, so that a launch sends only what is used.
 };
 
@@ -137,7 +142,7 @@ struct CollectArguments {
   Index slot_size;
   int slot_count;
   int ways;
-  bool first_pass;
+  bool first_round;
 };
 
 // All of A but K, from the side of op(A).

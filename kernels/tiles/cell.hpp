@@ -9,12 +9,26 @@ namespace pairmat {
 inline constexpr int kChunksPerRun = 4;
 
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
+constexpr int larger(int a, int b) { return a < b ? b : a; }
 
 // The bits of the chunk at `chunk_begin` that stand for columns below `column`.
 inline unsigned bits_below(int column, int chunk_begin) {
   const int count = column - chunk_begin;
   return count <= 0 ? 0U : count >= kChunk ? ~0U : (1U << count) - 1;
 }
+
+// The columns that may coincide with any of a tile's rows. Their ranges ascend with the rows.
+struct CoincidentColumns {
+  int first;
+  int last;
+
+  CoincidentColumns(const PointArrays& rows, int row_begin, int count)
+      : first(rows.first[row_begin]), last(rows.last[row_begin + count - 1]) {}
+
+  bool reach(int chunk_begin) const {
+    return first < last && first < chunk_begin + kChunk && last > chunk_begin;
+  }
+};
 
 // A plain step pairs every group of rows with one group of columns. Mirrored step s pairs group g
 // with group (g + s) mod n: with n odd, steps 0 to n / 2 meet each pair of groups once. Every cell

@@ -24,7 +24,7 @@ class CpuTile {
       : a_(a), interaction_(interaction), cell_(a, index) {}
 
   void run() {
-    for (int f = 0; f < kFields; ++f) {
+    for (int f = 0; f < kFields && a_.fresh; ++f) {
       clear(cell_.row_slot + f * cell_.slot_stride + cell_.row_begin, a_.grid.cell_rows);
       if (Loop::mirrored) {
         clear(cell_.column_slot + f * cell_.slot_stride + cell_.column_begin, a_.grid.cell_columns);
@@ -51,7 +51,8 @@ class CpuTile {
     for (int chunk = run; chunk < end; chunk += kChunk) {
       const int columns = smaller(kChunk, end - chunk);
       if constexpr (kWide) measure_distances(chunk);
-      if (may_leave_out(chunk)) {
+      if (a_.sides.correction.replaces ||
+          CoincidentColumns(a_.sides.rows, begin_, rows_).reach(chunk)) {
         for (int i = 0; i < rows_; ++i) left_out_[i] = cell_.left_out(a_.sides, begin_ + i, chunk);
         for (int k = 0; k < columns; ++k) add_column<true>(chunk, k);
       } else {
@@ -62,13 +63,6 @@ class CpuTile {
       F* slot = cell_.row_slot + f * cell_.slot_stride + begin_;
       for (int i = 0; i < rows_; ++i) slot[i] += row_sums_[f][i];
     }
-  }
-
-  // The coincident ranges ascend with the rows, so the first and last row bound them all.
-  bool may_leave_out(int chunk) const {
-    const PointArrays& rows = a_.sides.rows;
-    return a_.sides.correction.replaces ||
-           (rows.first[begin_] < chunk + kChunk && rows.last[begin_ + rows_ - 1] > chunk);
   }
 
   template <bool Masked>
@@ -97,8 +91,9 @@ class CpuTile {
           pair = geometry.pair(row, column);
         }
         const auto row_x = Loop::mirrored ? I::input_at(x, sides.columns, begin + i) : column_x;
-        interaction.template add<Masked>(pair, Masked && (left_out_[i] >> k & 1) != 0, row, column,
-                                         row_x, column_x, row_sum, column_sum);
+        I::template add<Masked>(interaction.entries(pair, row, column),
+                                Masked && (left_out_[i] >> k & 1) != 0, row_x, column_x, row_sum,
+                                column_sum);
         PAIRMAT_UNROLL
         for (int f = 0; f < kFields; ++f) {
           row_sums_[f][i] = row_sum[f].raw;

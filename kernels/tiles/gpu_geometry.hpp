@@ -24,9 +24,10 @@ struct NearGeometry : Differences<I> {
 
   bool accept(int /*chunk*/) const { return true; }
 
-  template <class Row, class Column>
-  auto pair_at(const Row& row, const Column& column, int /*i*/, int /*j*/) const {
-    return this->pair(row, column);
+  // The pairs of column j with a lane's rows, which are i, i + step, ...
+  template <class Row, int N, class Column>
+  auto pairs(const Row (&rows)[N], const Column& column, int /*i*/, int /*step*/, int /*j*/) const {
+    return make_vector<N>([&](int r) { return this->pair(rows[r], column); });
   }
 };
 
@@ -63,17 +64,24 @@ struct TileBox {
   }
 };
 
-// Columns outside the box have nothing to leave out.
+// Differences again, for the chunks that have nothing to leave out.
 template <class I>
-struct OutsideGeometry : NearGeometry<I> {
+struct UnmaskedGeometry : NearGeometry<I> {
   static constexpr bool masked = false;
-  TileBox<I> box;
+  TilePlace place;
+  CoincidentColumns coincident;
 
-  OutsideGeometry(const I& interaction, const Sides& sides, const TilePlace& place)
-      : NearGeometry<I>(interaction, sides, place), box(sides.rows, place) {}
+  UnmaskedGeometry(const I& interaction, const Sides& sides, const TilePlace& tile)
+      : NearGeometry<I>(interaction, sides, tile),
+        place(tile),
+        coincident(sides.rows, tile.row_begin, tile.rows) {}
 
   bool accept(int chunk) const {
-    return box.clears(this->interaction, this->sides.columns, chunk, 0);
+    const Sides& sides = this->sides;
+    if (sides.correction.replaces) {
+      return TileBox<I>(sides.rows, place).clears(this->interaction, sides.columns, chunk, 0);
+    }
+    return !coincident.reach(chunk) && chunk + kChunk <= sides.columns.count;
   }
 };
 
@@ -85,6 +93,7 @@ struct ExpandedGeometry {
   using Real = typename I::Real;
   static constexpr int D = I::D;
   static constexpr bool masked = false;
+  static constexpr int scratch_bytes = 0;
   using Row = typename I::template Record<D + 1, true>;
   using Column = typename I::template Record<D + 1, false>;
 
@@ -115,12 +124,16 @@ struct ExpandedGeometry {
     return result;
   }
 
-  Pair<Real, D> pair_at(const Row& row, const Column& column, int /*i*/, int /*j*/) const {
-    Pair<Real, D> pair{};
-    pair.r2 = row.numbers[D] + column.numbers[D];
+  // Axis by axis, so that consecutive instructions can share an operand.
+  template <int N>
+  auto pairs(const Row (&rows)[N], const Column& column, int /*i*/, int /*step*/, int /*j*/) const {
+    Vector<Pair<Real, D>, N> result{};
     PAIRMAT_UNROLL
-    for (int k = 0; k < D; ++k) pair.r2 += row.numbers[k] * column.numbers[k];
-    return pair;
+    for (int r = 0; r < N; ++r) result[r].r2 = rows[r].numbers[D] + column.numbers[D];
+    PAIRMAT_UNROLL
+    for (int e = 0; e < D * N; ++e)
+      result[e % N].r2 += rows[e % N].numbers[e / N] * column.numbers[e / N];
+    return result;
   }
 
  private:

@@ -15,6 +15,7 @@ __shared__ double2 points_on_circle[kTableSize][8];
 struct GpuMaths : LibraryMaths {
   using LibraryMaths::log;
   using LibraryMaths::log2;
+  using LibraryMaths::pow;
 
   // The whole block calls this first.
   static void fill_tables() {
@@ -48,6 +49,13 @@ struct GpuMaths : LibraryMaths {
   static float exp(float x) { return exp2(x * float(log2e)); }
   static float log(float x) { return log2(x) * float(ln2); }
 
+  // The tests on y leave the loop where it is a parameter.
+  static float pow(float x, float y) {
+    const float magnitude = exp2(y * log2(fabsf(x)));
+    const float sign = y != rintf(y) ? not_a_number() : y / 2 != rintf(y / 2) ? -1 : 1;
+    return y == 0 ? 1 : x < 0 ? sign * magnitude : magnitude;
+  }
+
   // The instruction's error is absolute, so small angles take the series, or sin(r)/r would suffer.
   static float sin(float x) {
     const float x2 = x * x;
@@ -75,17 +83,17 @@ struct GpuMaths : LibraryMaths {
 
   static double rsqrt(double x) {
     const double y = rsqrt_guess(x);
-    const double error = tamed(fma(-x * y, y, 1.0));
-    return fma(y * error, fma(error, 0.375, 0.5), y);
+    const double error = tamed(fma(-x, y * y, 1.0));
+    return y * fma(error, fma(error, 0.375, 0.5), 1.0);
   }
 
   static double sqrt(double x) {
     const double y = rsqrt_guess(x);
     const double root = x * y;
     const double error = fma(-root, y, 1.0);
-    const double refined = fma(root * error, fma(error, 0.375, 0.5), root);
+    const double refined = root * fma(error, fma(error, 0.375, 0.5), 1.0);
     // Zero and infinity are their own roots, and the only arguments with an infinite or zero guess.
-    const bool extreme = __double2hiint(y) == 0 || (__double2hiint(y) << 1) == (kInfinityHigh << 1);
+    const bool extreme = ((__double2hiint(y) + 0x100000U) & 0x7fefffffU) == 0;
     return extreme ? x : refined;
   }
 
@@ -104,18 +112,19 @@ struct GpuMaths : LibraryMaths {
   static void cis(double x, double& cosine, double& sine) {
     constexpr double step = 2 * pi / kTableSize;
     constexpr double step_tail = 2 * 1.2246467991473532e-16 / kTableSize;  // What `pi` leaves out.
-    const double shifted = fma(x, 1 / step, kWholeRounder);
-    const double steps = shifted - kWholeRounder;
-    const double z = fma(steps, -step_tail, fma(steps, -step, x));
+    const double position = x * (1 / step);
+    const double steps = ::rint(position);
+    const double rest = fma(steps, -step_tail, fma(steps, -step, x));
+    // Only an angle beyond 1e14 leaves more than two steps, and that is under two of its ulps.
+    const bool spurious = fabsf(high_as_float(rest)) > high_as_float(2 * step);
+    const double z = with_high(rest, spurious ? 0 : __double2hiint(rest));
     const double z2 = z * z;
     const double s = z * fma(z2, fma(z2, fma(z2, -1.0 / 5040, 1.0 / 120), -1.0 / 6), 1.0);
     const double c = fma(z2, fma(z2, fma(z2, -1.0 / 720, 1.0 / 24), -0.5), 1.0);
     const double2 point =
-        points_on_circle[__double2loint(shifted) & (kTableSize - 1)][threadIdx.x % 8];
-    double2 result{point.x * c - point.y * s, point.y * c + point.x * s};
-    if ((__double2hiint(x) & 0x7fffffff) >= __double2hiint(kLargestTableAngle)) result = far_cis(x);
-    cosine = result.x;
-    sine = result.y;
+        lanes_copy(points_on_circle, static_cast<unsigned>(__double2ll_rn(position)));
+    cosine = point.x * c - point.y * s;
+    sine = point.y * c + point.x * s;
   }
 
   static double sin(double x) {
@@ -133,13 +142,11 @@ struct GpuMaths : LibraryMaths {
   }
 
  private:
-  static constexpr int kInfinityHigh = 0x7ff00000;
   static constexpr int kStepShift = 13;  // From table steps to the exponent field: 20 - 7 bits.
-  // Adding these rounds to whole numbers or to table steps, and leaves the count in the low word.
-  static constexpr double kWholeRounder = 0x1.8p52;
-  static constexpr double kStepRounder = kWholeRounder / kTableSize;
-  static constexpr double kLargestTableAngle = 0x1p40;
+  // Adding this rounds to table steps, and leaves their count in the low word.
+  static constexpr double kStepRounder = 0x1.8p52 / kTableSize;
 
+  static float high_as_float(double x) { return __int_as_float(__double2hiint(x)); }
   static double with_high(double x, int high) { return __hiloint2double(high, __double2loint(x)); }
 
   static double rsqrt_guess(double x) {
@@ -151,7 +158,7 @@ struct GpuMaths : LibraryMaths {
   // A zero or infinite guess is exact, but makes the error NaN. Read as a float, the high word of a
   // true error is below 0.5, so one float minimum mends that without using the double units.
   static double tamed(double error) {
-    return with_high(error, __float_as_int(fminf(__int_as_float(__double2hiint(error)), 0.5F)));
+    return with_high(error, __float_as_int(fminf(high_as_float(error), 0.5F)));
   }
 
   // Clamps on the high word. The offset wraps NaNs of either sign out of reach of both bounds.
@@ -161,10 +168,22 @@ struct GpuMaths : LibraryMaths {
     return with_high(x, ::min(int(raised), int(__double2hiint(high) + offset)) - offset);
   }
 
+  // table[steps % kTableSize][lane % Copies]. Left to itself, the compiler spends a third
+  // instruction.
+  template <class T, int Copies>
+  static T lanes_copy(const T (&table)[kTableSize][Copies], unsigned steps) {
+    unsigned offset;
+    asm("mad.lo.u32 %0, %1, %2, %3;"
+        : "=r"(offset)
+        : "r"(steps % kTableSize), "n"(Copies * sizeof(T)),
+          "r"(unsigned(threadIdx.x % Copies * sizeof(T))));
+    return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(table) + offset);
+  }
+
   // Zero and infinity at the two bounds of `within`.
   static double table_power(double shifted) {
     const unsigned steps = __double2loint(shifted);
-    const double stored = powers_of_two[steps % kTableSize][threadIdx.x % 16];
+    const double stored = lanes_copy(powers_of_two, steps);
     return with_high(stored, __double2hiint(stored) + (steps << kStepShift));
   }
 
@@ -176,12 +195,6 @@ struct GpuMaths : LibraryMaths {
     const double c1 = (1 - h2 * h2 / 384) * scale;
     const double c3 = (1.0 / 6 + h2 / 96) * s2 * scale;
     return fma(x, fma(x, fma(x, fma(x, s2 * s2 / 24, c3), s2 / 2), c1), 1.0);
-  }
-
-  __noinline__ static double2 far_cis(double x) {
-    double2 result;
-    ::sincos(x, &result.y, &result.x);
-    return result;
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "tiles/gpu_lane_sums.hpp"
 #include "tiles/gpu_maths.hpp"
+#include "tiles/gpu_tensor_geometry.hpp"
 #include "tiles/gpu_tensor_sums.hpp"
 #include "tiles/gpu_wide_geometry.hpp"
 #include "tiles/platform.hpp"
@@ -12,16 +13,19 @@ namespace pairmat {
 template <class Loop>
 struct GpuTiles {
   using I = Interaction<Loop, GpuMaths>;
-  using Sums = Choose<Loop::tensor, TensorSums<Loop, I>, LaneSums<Loop, I>>;
+  static constexpr int rows = Loop::rows * (Loop::tensor ? 8 : kLanes);
   static constexpr bool wide = !is_held<I::D>;
   using Near = Choose<wide, WideNearGeometry<I>, NearGeometry<I>>;
+  using Sums = Choose<Loop::tensor, TensorSums<Loop, I>, LaneSums<Loop, I>>;
   using Far =
-      Choose<wide, WideExpandedGeometry<I>,
-             Choose<I::M::reads == Reads::distance, ExpandedGeometry<I>, OutsideGeometry<I>>>;
+      Choose<Loop::far == FarLoop::tensor, Choose<wide, WideExpandedGeometry<I>, TensorGeometry<I>>,
+             Choose<Loop::far == FarLoop::expanded, ExpandedGeometry<I>,
+                    Choose<wide, Near, UnmaskedGeometry<I>>>>;
 
-  // The far geometry's columns are at least as long as the near one's.
-  static constexpr int shelf_bytes = Sums::template Columns<typename Far::Column>::bytes;
-  static constexpr int warp_bytes = shelf_bytes + Near::scratch_bytes;
+  template <class Geometry>
+  static constexpr int bytes_for =
+      Geometry::scratch_bytes + Sums::template Columns<typename Geometry::Column>::bytes;
+  static constexpr int warp_bytes = larger(bytes_for<Near>, bytes_for<Far>);
   // What a block may have beside the maths tables' 32 KB.
   static constexpr int block_bytes = (__CUDA_ARCH__ == 750                           ? 32
                                       : __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 ? 96
@@ -55,41 +59,45 @@ struct GpuTiles {
  private:
   static __forceinline__ void run_cell(const TileArguments& a, const I& interaction,
                                        const typename I::Work& cell, char* memory) {
-    if constexpr (Loop::mirrored) clear_for_mirror(a, cell);
-    for (int row = cell.row_begin; row < cell.row_end; row += Sums::rows) {
-      Sums sums(a, cell, row, memory);
-      const TilePlace place{row, Sums::rows, memory + shelf_bytes};
+    if (a.fresh) {
+      clear(cell.row_slot + cell.row_begin, a.grid.cell_rows, cell.slot_stride);
+      if (Loop::mirrored)
+        clear(cell.column_slot + cell.column_begin, a.grid.cell_columns, cell.slot_stride);
+      __syncwarp();
+    }
+    for (int row = cell.row_begin; row < cell.row_end; row += rows) {
+      const TilePlace place{row, rows, memory};
       // A span has as many chunks as a mask has bits.
       for (int span = cell.on_diagonal ? row : cell.column_begin; span < cell.column_end;
            span += kLanes * kChunk) {
         unsigned chunks = bits_below((cell.column_end - span + kChunk - 1) / kChunk, 0);
-        if constexpr (Loop::far) {
-          chunks = sweep(Far(interaction, a.sides, place), a, cell, span, chunks, sums);
+        if constexpr (Loop::far != FarLoop::none) {
+          chunks = sweep<Far>(a, interaction, cell, place, span, chunks);
         }
-        if (chunks != 0) sweep(Near(interaction, a.sides, place), a, cell, span, chunks, sums);
+        if (chunks != 0) sweep<Near>(a, interaction, cell, place, span, chunks);
       }
-      sums.flush();
     }
   }
 
-  // Each lane clears what it will later add to.
-  static void clear_for_mirror(const TileArguments& a, const typename I::Work& cell) {
+  static void clear(typename I::F* slot, int count, Index stride) {
     for (int f = 0; f < I::output_fields; ++f) {
-      for (int j = lane_index(); j < a.grid.cell_columns; j += kLanes) {
-        cell.column_slot[f * cell.slot_stride + cell.column_begin + j] = 0;
-      }
+#pragma unroll 1
+      for (int k = lane_index(); k < count; k += kLanes) slot[f * stride + k] = 0;
     }
   }
 
   // Adds the chunks that the geometry accepts, and returns the others.
   template <class Geometry>
-  static __forceinline__ unsigned sweep(const Geometry& geometry, const TileArguments& a,
-                                        const typename I::Work& cell, int span, unsigned chunks,
-                                        Sums& sums) {
+  static __forceinline__ unsigned sweep(const TileArguments& a, const I& interaction,
+                                        const typename I::Work& cell, const TilePlace& place,
+                                        int span, unsigned chunks) {
+    const Geometry geometry(interaction, a.sides, place);
+    Sums sums(a, cell, place.row_begin, place.scratch + Geometry::scratch_bytes);
     typename Geometry::Row held[Sums::rows_per_lane];
     PAIRMAT_UNROLL
     for (int r = 0; r < Sums::rows_per_lane; ++r) held[r] = geometry.row(sums.row(r));
     unsigned declined = 0;
+    int run = 0;
     for (; chunks != 0; chunks &= chunks - 1) {
       const int chunk = span + (__ffs(static_cast<int>(chunks)) - 1) * kChunk;
       if (!geometry.accept(chunk)) {
@@ -104,7 +112,12 @@ struct GpuTiles {
         }
       }
       sums.add_chunk(geometry, held, chunk, left_out);
+      if (++run == kChunksPerRun && is_single<typename I::Real>) {
+        sums.flush();
+        run = 0;
+      }
     }
+    if (run != 0) sums.flush();
     return declined;
   }
 };

@@ -10,6 +10,22 @@ inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 inline int lane_index() { return static_cast<int>(threadIdx.x % kLanes); }
 
+// For an address that only this lane adds to, so the order is fixed. The atomic just spares a load.
+inline void add_in_order(float* sum, float term) {
+  asm volatile("red.global.add.f32 [%0], %1;" ::"l"(sum), "f"(term));
+}
+inline void add_in_order(double* sum, double term) {
+  asm volatile("red.global.add.f64 [%0], %1;" ::"l"(sum), "d"(term));
+}
+
+// Hides how a global address came about. The compiler would otherwise keep every address that is
+// derived from it in registers, or work each one out from the start.
+template <class T>
+T* settled(T* address) {
+  asm volatile("" : "+l"(address));
+  return address;
+}
+
 // What one instruction loads.
 template <class F>
 struct alignas(16) Packet {

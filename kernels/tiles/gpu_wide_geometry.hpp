@@ -22,9 +22,11 @@ struct WideTile : Differences<I> {
         row_begin(place.row_begin),
         r2(reinterpret_cast<F*>(place.scratch)) {}
 
-  template <class Row, class Column>
-  auto pair_at(const Row& /*row*/, const Column& /*column*/, int i, int j) const {
-    return this->stored_pair(i, j, r2[(i - row_begin) * kPitch + (j & (kChunk - 1))]);
+  template <class Row, int N, class Column>
+  auto pairs(const Row (& /*rows*/)[N], const Column& /*column*/, int i, int step, int j) const {
+    const F* first = r2 + (i - row_begin) * kPitch + (j & (kChunk - 1));
+    return make_vector<N>(
+        [&](int r) { return this->stored_pair(i + r * step, j, first[r * step * kPitch]); });
   }
 
   static const F* axis_of(const PointArrays& points, int axis) {

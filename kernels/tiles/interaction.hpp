@@ -68,18 +68,30 @@ struct Interaction {
     }
   }
 
-  // Adds the pair to the row's sums and, if mirrored, its mirror image to the column's. For a
-  // kernel that is not symmetric, the compiler shares what the two evaluations have in common.
-  template <bool Masked, class Row, class Column>
-  void add(const Pair<Real, D>& pair, bool left_out, const Row& row, const Column& column,
-           const Input& row_x, const Input& column_x, Output& row_sum, Output& column_sum) const {
+  // A pair's entry and, if mirrored, its mirror image's.
+  struct Entries {
+    Entry forward;
+    Entry backward;
+  };
+
+  // For a kernel that is not symmetric, the compiler shares what the two have in common.
+  template <class Row, class Column>
+  Entries entries(const Pair<Real, D>& pair, const Row& row, const Column& column) const {
     const Entry forward = entry(pair, row, column);
-    accumulate<Loop::transposed, Masked>(forward, left_out, column_x, row_sum);
-    if constexpr (Loop::mirrored && Loop::symmetric) {
-      accumulate<true, Masked>(forward, left_out, row_x, column_sum);
-    } else if constexpr (Loop::mirrored) {
-      accumulate<Loop::transposed, Masked>(entry(reversed(pair), column, row), left_out, row_x,
-                                           column_sum);
+    if constexpr (Loop::mirrored && !Loop::symmetric) {
+      return {forward, entry(reversed(pair), column, row)};
+    } else {
+      return {forward, forward};
+    }
+  }
+
+  template <bool Masked>
+  static void add(const Entries& entries, bool left_out, const Input& row_x, const Input& column_x,
+                  Output& row_sum, Output& column_sum) {
+    accumulate<Loop::transposed, Masked>(entries.forward, left_out, column_x, row_sum);
+    if constexpr (Loop::mirrored) {
+      accumulate<Loop::symmetric || Loop::transposed, Masked>(entries.backward, left_out, row_x,
+                                                              column_sum);
     }
   }
 

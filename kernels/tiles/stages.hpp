@@ -46,8 +46,7 @@ struct Stages {
   // An index is a padded point of one right-hand side.
   static void pack(const PackArguments& a, Index index) {
     const Index stride = a.points.stride;
-    const Index point = index % stride;
-    const Index vector = index / stride;
+    const auto [vector, point] = split(index, stride);
     F* packed =
         static_cast<F*>(a.packed) + vector * a.packing.parts * a.components * stride + point;
     for (int c = 0; c < a.components; ++c) {
@@ -63,17 +62,17 @@ struct Stages {
   }
 
   static void collect(const CollectArguments& a, Index index) {
-    const int way = static_cast<int>(index / a.slot_size);
+    const int way = static_cast<int>(split(index, a.slot_size).quotient);
     const F* slots = static_cast<const F*>(a.slots) + index;
     const int count = (a.slot_count - way + a.ways - 1) / a.ways;
     a.totals[index] =
-        (a.first_pass ? 0 : a.totals[index]) + sum(slots, count, a.ways * a.slot_size);
+        (a.first_round ? 0 : a.totals[index]) + sum(slots, count, a.ways * a.slot_size);
   }
 
   // An index is a point of one right-hand side.
   static void finish(const FinishArguments& a, Index index) {
-    const int point = static_cast<int>(index % a.sides.rows.count);
-    const Index vector = index / a.sides.rows.count;
+    const auto [vector, place] = split(index, a.sides.rows.count);
+    const int point = static_cast<int>(place);
     const int outputs = a.terms.transposed ? Entries::columns : Entries::rows;
     Value sums[kLongerSide] = {};
     add_coincident(a, point, vector, sums);
@@ -145,6 +144,16 @@ struct Stages {
   }
 
  private:
+  struct Split {
+    Index quotient;
+    Index remainder;
+  };
+
+  // A GPU takes as long over a long division as over the rest of a stage.
+  static Split split(Index index, Index size) {
+    return index < size ? Split{0, index} : Split{index / size, index % size};
+  }
+
   static Value load_x(const Strided& x, Index row, Index vector, const Packing& packing) {
     const Value value = load(x, row, vector);
     return packing.conjugate ? conj(value) : value;
@@ -166,13 +175,15 @@ struct Stages {
   // In batches, so that the loads overlap.
   template <class T>
   static double sum(const T* values, int count, Index stride) {
-    constexpr int kBatch = 8;
+    constexpr int kBatch = 16;
+    if (count == 1) return values[0];
     double total = 0;
     for (int first = 0; first < count; first += kBatch) {
-      const auto batch = make_vector<kBatch>(
-          [&](int k) { return first + k < count ? values[(first + k) * stride] : T(0); });
+      const int left = count - first;
+      const auto batch =
+          make_vector<kBatch>([&](int k) { return values[(first + (k < left ? k : 0)) * stride]; });
       PAIRMAT_UNROLL
-      for (int k = 0; k < kBatch; ++k) total += batch[k];
+      for (int k = 0; k < kBatch; ++k) total += k < left ? batch[k] : T(0);
     }
     return total;
   }

@@ -242,21 +242,25 @@ class ExactMethod final : public Method {
                         finish.packed,
                         plan.scratch.slots.as(),
                         0,
+                        true,
                         {}};
     std::memcpy(tiles.kernel, kernel_.host_state.object, sizeof tiles.kernel);
-    for (; tiles.first_step < schedule.grid.steps; tiles.first_step += schedule.steps_per_pass) {
+    int slots = 0;
+    for (int pass = 0; pass < schedule.passes(); ++pass) {
+      tiles.first_step = pass * schedule.steps_per_pass;
+      tiles.fresh = pass % kPassesPerRound == 0;
       const int steps = std::min(schedule.steps_per_pass, schedule.grid.steps - tiles.first_step);
+      if (tiles.fresh) slots = steps * schedule.slots_per_step;
       pacer.run(plan.tiles, tiles, Index{steps} * schedule.grid.row_groups);
-      const int slots = steps * schedule.slots_per_step;
-      if (schedule.ways == 0) {
-        finish.slot_count = slots;
-      } else {
+      if (schedule.ways != 0 &&
+          ((pass + 1) % kPassesPerRound == 0 || pass + 1 == schedule.passes())) {
         const CollectArguments collect{tiles.slots,        plan.scratch.totals.as<double>(),
                                        schedule.slot_size, slots,
-                                       schedule.ways,      tiles.first_step == 0};
+                                       schedule.ways,      pass < kPassesPerRound};
         queue_.launch(kernel_.collect, &collect, 0, schedule.slot_size * schedule.ways);
       }
     }
+    finish.slot_count = schedule.ways == 0 ? slots : 0;
   }
 
   Problem problem_;

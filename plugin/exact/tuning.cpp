@@ -2,24 +2,20 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "kernels/compile/resources.hpp"
 #include "pairmat/kernel/pair.hpp"
-#include "plugin/problem.hpp"
+#include "plugin/spatial_order.hpp"
 
 namespace pairmat {
 namespace {
 
-int tune(const char* name, int value) {     // TUNE
-  const char* given = std::getenv(name);    // TUNE
-  return given ? std::atoi(given) : value;  // TUNE
-}  // TUNE
-
 constexpr int kWarp = 32;
-constexpr int kMostLaneRows = 8;         // More gains under 1%, and makes tiles too wide to be far.
-constexpr int kRegistersForRows = 112;   // Leaves as many for the pair in hand.
-constexpr int kOperationsInLoop = 1600;  // What the instruction cache holds.
+constexpr int kMostLaneRows = 8;         // More gains nothing, and makes tiles too wide to be far.
+constexpr int kNumbersForRows = 56;      // More leaves too few warps to hide latencies.
+constexpr int kOperationsInRows = 640;   // Beyond this, a column's loads are negligible already.
+constexpr int kOperationsInLoop = 1440;  // What the instruction cache holds.
+constexpr int kShortKernel = 48;         // Operations up to which a loop fits in fewer registers.
 constexpr int kLongKernel = 400;         // Operations beyond which a far loop gains nothing.
 constexpr int kMostFarDimensions = 4;    // In more, hardly any column is outside a tile's box.
 constexpr int kWideTileRows = 64;
@@ -73,15 +69,15 @@ int rows_of_tile(const LoopShape& shape) {
 }
 
 // What a lane keeps for each of its rows.
-int registers_per_row(const Workload& work, const LoopShape& shape) {
+int numbers_per_row(const Workload& work, const LoopShape& shape) {
   const ResolvedKernel& kernel = work.kernel;
-  const int dimension = is_wide(work) ? 0 : kernel.request.dimension;
   const int attributes =
       std::max(total_width(kernel.target_attributes()), total_width(kernel.source_attributes()));
+  // Four lanes share the sums of a tensor-core row.
   const int sums = shape.tensor
-                       ? shape.vectors * outputs(work) / (work.single ? 2 : 4)
+                       ? shape.vectors * outputs(work) / (work.single ? 8 : 4)
                        : shape.vectors * (outputs(work) + (shape.mirrored ? inputs(work) : 0));
-  return (dimension + 1 + attributes + sums) * (work.single ? 1 : 2);
+  return kernel.request.dimension + 1 + attributes + sums;
 }
 
 // Small problems take small tiles, so that every multiprocessor has work and little is padding.
@@ -93,10 +89,27 @@ bool fills_device(const Workload& work, const DeviceFacts& device, const LoopSha
          tiles * rows * 3 <= work.rows * 4;
 }
 
-void set_unroll(LoopShape& shape, const Workload& work) {
-  const int per_column = shape.rows * (shape.tensor ? 2 : 1) *
-                         (work.operations + shape.vectors * inputs(work) * outputs(work));
-  shape.unroll = tune("T_UNROLL", std::min(power_below(kOperationsInLoop / per_column), 4));
+FarLoop far_loop(const Workload& work, const DeviceFacts& device, const LoopShape& shape) {
+  if (is_wide(work)) return suits_tensor_cores(work, device) ? FarLoop::tensor : FarLoop::none;
+  // A box covers a chunk of rows.
+  if (work.operations > kLongKernel || rows_of_tile(shape) < kChunk) return FarLoop::none;
+  const bool compact = work.kernel.request.dimension <= kMostFarDimensions &&
+                       std::min(work.rows, work.columns) > kFewPoints;
+  if (!compact || work.kernel.reads() != Reads::distance) return FarLoop::unmasked;
+  const bool by_product = shape.tensor && !work.single && work.kernel.request.dimension <= 3;
+  return by_product ? FarLoop::tensor : FarLoop::expanded;
+}
+
+int least_rows(const Workload& work, const LoopShape& shape) {
+  if (is_wide(work)) return kWideTileRows / (shape.tensor ? 8 : kWarp);
+  return shape.tensor ? 2 : 1;
+}
+
+// Short loops run faster with more warps than with all the registers that the compiler would take.
+int blocks_wanted(const Workload& work, const LoopShape& shape) {
+  if (is_wide(work) || inputs(work) * outputs(work) > 1) return 1;
+  if (shape.tensor) return shape.vectors <= 16 && work.operations <= 2 * kShortKernel ? 3 : 1;
+  return work.single && shape.vectors == 1 && work.operations <= kShortKernel ? 4 : 1;
 }
 
 LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
@@ -108,40 +121,38 @@ LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
   const int fields = std::max(inputs(work), outputs(work));
   shape.vectors = std::min(power_above(work.vectors), std::max(power_below(8 / fields), 2));
   if (!shape.gpu) {
-    shape.rows = kCpuTileRows / std::min(power_below(shape.vectors * fields), 4);
+    shape.rows = kCpuTileRows / std::min(power_below(Index{shape.vectors} * fields), 4);
     if (is_wide(work)) shape.rows = kWideTileRows;
     return shape;
   }
-  shape.tensor = tune("T_TENSOR", suits_tensor_cores(work, device) &&
-                                      work.vectors > (shape.mirrored && fields == 1 ? 8 : 4));
+  shape.tensor = suits_tensor_cores(work, device) && work.vectors > 4;
   if (shape.tensor) {
-    shape.mirrored = false;
     shape.vectors = std::clamp(power_above(work.vectors), 8, std::max(power_below(32 / fields), 8));
+    shape.mirrored = false;
   }
-  shape.vectors = tune("T_VECTORS", shape.vectors);
-  if (is_wide(work)) {
-    shape.rows = shape.tensor ? kWideTileRows / 8 : kWideTileRows / kWarp;
-    shape.far = tune("T_FAR", suits_tensor_cores(work, device));
-  } else {
-    const int least = shape.tensor ? 2 : 1;
-    shape.rows = std::clamp(power_below(std::min(kRegistersForRows / registers_per_row(work, shape),
-                                                 kOperationsInLoop / work.operations)),
+  const int least = least_rows(work, shape);
+  shape.rows = least;
+  if (!is_wide(work)) {
+    shape.rows = std::clamp(power_below(std::min(kNumbersForRows / numbers_per_row(work, shape),
+                                                 kOperationsInRows / work.operations)),
                             least, kMostLaneRows);
     while (shape.rows > least && !fills_device(work, device, shape)) shape.rows /= 2;
-    shape.rows = tune("T_ROWS", shape.rows);
-    // A box covers a chunk of rows.
-    shape.far = tune("T_FAR", work.kernel.request.dimension <= kMostFarDimensions &&
-                                  work.operations <= kLongKernel && rows_of_tile(shape) >= kChunk);
   }
-  shape.blocks = tune("T_BLOCKS", 1);
-  set_unroll(shape, work);
+  shape.blocks = blocks_wanted(work, shape);
+  const int per_column = shape.rows * (shape.tensor ? 2 : 1) *
+                         (work.operations + shape.vectors * inputs(work) * outputs(work));
+  shape.unroll = std::min(power_below(kOperationsInLoop / per_column), shape.tensor ? 2 : 8);
+  shape.far = far_loop(work, device, shape);
   return shape;
 }
 
-CellGrid mirrored_grid(const Workload& work, int least, int most, Index cells_wanted) {
+// The cells of the whole product, and of each pass, must be enough to keep the device evenly busy.
+CellGrid mirrored_grid(const Workload& work, int least, int most, Index cells_wanted,
+                       Index rows_in_pass) {
   int side = most;
-  while (side > least && square(work.rows / side) / 2 < cells_wanted) side /= 2;
-  side = tune("T_SIDE", side);
+  while (side > least &&
+         std::min(square(work.rows / side) / 2, 2 * rows_in_pass / side) < cells_wanted)
+    side /= 2;
   const int groups = static_cast<int>(ceil_div(work.rows, side)) | 1;
   return {side, side, groups, groups / 2 + 1};
 }
@@ -162,18 +173,25 @@ CellGrid plain_grid(const Workload& work, int rows, int most_columns, Index cell
 
 int operations_in(const Compiled& stages) {
   const Arithmetic counts = arithmetic_in(stages, "entry_at");
-  return counts.in_single + counts.in_double;
+  return std::max(counts.in_single + counts.in_double, 1);
 }
 
 LoopShape fit_loop(const Workload& work, const DeviceFacts& device,
                    const std::function<const Compiled&(const LoopShape&)>& compile) {
   LoopShape shape = first_choice(work, device);
-  const int least = is_wide(work) ? shape.rows : shape.tensor ? 2 : 1;
-  while (resources_of(compile(shape)).spill_bytes > tune("T_SPILL", 0) &&
-         (shape.unroll > 1 || shape.rows > least)) {
-    if (shape.unroll == 1 || shape.rows > 2 * least) shape.rows = std::max(shape.rows / 2, least);
-    shape.unroll = 1;
-    shape.far = shape.far && rows_of_tile(shape) >= kChunk;
+  const int least = least_rows(work, shape);
+  // Wide tiles have one size, and keep a few of their 64 sums on the stack between axis loops.
+  while (resources_of(compile(shape)).spill_bytes > 0 && !is_wide(work)) {
+    if (shape.blocks > 1) {
+      shape.blocks = 1;
+    } else if (shape.rows > least) {
+      shape.rows /= 2;
+    } else if (shape.unroll > 1) {
+      shape.unroll = 1;
+    } else {
+      break;
+    }
+    shape.far = far_loop(work, device, shape);
   }
   return shape;
 }
@@ -184,10 +202,13 @@ Schedule schedule_for(const Workload& work, const DeviceFacts& device, const Loo
   const int tile = rows_of_tile(shape);
   const Index wanted =
       shape.gpu ? Index{device.multiprocessors} * kResidentWarps * kWavesWanted : kCpuCellsWanted;
+  const Index real_bytes = work.single ? 4 : 8;
+  const Index rows_in_pass = kGpuScratchBytes / (2 * real_bytes * shape.vectors * outputs(work));
   Schedule schedule{};
   if (shape.mirrored) {
     const int most = shape.gpu ? kLargestMirroredCell / (slow ? 4 : 1) : kCpuTileRows;
-    schedule.grid = mirrored_grid(work, shape.gpu ? tile : 128, most, wanted);
+    schedule.grid = mirrored_grid(work, shape.gpu ? tile : 128, most, wanted,
+                                  shape.gpu ? rows_in_pass : wanted * most);
   } else {
     schedule.grid = plain_grid(work, shape.gpu ? tile : std::min(tile, 256),
                                kMostCellColumns / (slow || !shape.gpu ? 8 : 1),
@@ -197,16 +218,16 @@ Schedule schedule_for(const Workload& work, const DeviceFacts& device, const Loo
   schedule.slots_per_step = shape.mirrored ? 2 : 1;
   schedule.slot_size = grid.slot_stride() * shape.vectors * outputs(work);
   const Index step_bytes =
-      std::max<Index>(schedule.slot_size * schedule.slots_per_step * (work.single ? 4 : 8), 1);
+      std::max<Index>(schedule.slot_size * schedule.slots_per_step * real_bytes, 1);
   const Index fitting =
       std::max<Index>((shape.gpu ? kGpuScratchBytes : kCpuScratchBytes) / step_bytes, 1);
   const Index passes = std::max<Index>(ceil_div(grid.steps, fitting), 1);
   schedule.steps_per_pass = static_cast<int>(std::max<Index>(ceil_div(grid.steps, passes), 1));
   const int slots = schedule.steps_per_pass * schedule.slots_per_step;
-  if (passes > 1 || slots > tune("T_DIRECT", kSlotsReadDirectly)) {
+  if (passes > kPassesPerRound || slots > kSlotsReadDirectly) {
     const Index ways = shape.gpu ? kThreadsToCollect / std::max<Index>(schedule.slot_size, 1) : 1;
-    schedule.ways =
-        static_cast<int>(std::clamp<Index>(ways, 1, std::clamp(slots / 8, 1, kSlotsReadDirectly)));
+    schedule.ways = static_cast<int>(
+        std::clamp<Index>(ways, 1, std::clamp(slots / 32, 1, 2 * kSlotsReadDirectly)));
   }
   const double per_pair = (work.operations + 2.0 * work.kernel.request.dimension +
                            shape.vectors * inputs(work) * outputs(work)) *

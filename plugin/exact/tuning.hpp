@@ -29,6 +29,9 @@ int operations_in(const Compiled& stages);
 LoopShape fit_loop(const Workload& work, const DeviceFacts& device,
                    const std::function<const Compiled&(const LoopShape&)>& compile);
 
+// Slots go on from pass to pass, and are added to totals in double precision after this many.
+inline constexpr int kPassesPerRound = 16;
+
 struct Schedule {
   CellGrid grid;
   int steps_per_pass;
