@@ -106,7 +106,11 @@ struct Interaction {
 
   static Pair<Real, D> reversed(const Pair<Real, D>& pair) {
     if constexpr (is_held<D>) {
-      return {pair.q, pair.p, -pair.d, pair.r2};
+      // Number by number: GCC does not vectorise a loop that copies a whole struct.
+      const auto copy = [](const auto& v) {
+        return make_vector<D>([&](int k) { return Real(v[k].raw); });
+      };
+      return {copy(pair.q), copy(pair.p), -pair.d, pair.r2};
     } else {
       const auto& d = pair.d;
       return {pair.q, pair.p, {d.second, d.second_stride, d.first, d.first_stride, D}, pair.r2};
@@ -171,8 +175,8 @@ struct Differences {
     Pair<Real, D> pair;
     PAIRMAT_UNROLL
     for (int k = 0; k < D; ++k) {
-      pair.p[k] = row.numbers[Row::position + k];
-      pair.q[k] = column.numbers[Column::position + k];
+      pair.p[k] = row.numbers[Row::position + k].raw;
+      pair.q[k] = column.numbers[Column::position + k].raw;
       pair.d[k] = row.numbers[k] - column.numbers[k];
     }
     pair.r2 = interaction.metric.r2(pair.d);
