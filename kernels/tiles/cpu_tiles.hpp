@@ -32,18 +32,38 @@ class CpuTile {
     }
     for (begin_ = cell_.row_begin; begin_ < cell_.row_end; begin_ += kRows) {
       rows_ = (smaller(kRows, cell_.row_end - begin_) + kLanes - 1) / kLanes * kLanes;
+      hold_rows();
       const int first = cell_.on_diagonal ? begin_ : cell_.column_begin;
       for (int run = first; run < cell_.column_end; run += kChunksPerRun * kChunk) add_run(run);
     }
   }
 
  private:
+  using Row = typename Differences<I>::Row;
   static constexpr int kLanes = 16;
   static constexpr int kRows = Loop::rows;
   static constexpr int kFields = I::output_fields;
   static constexpr bool kWide = !is_held<I::D>;
 
   static void clear(F* values, int count) { memset(values, 0, count * sizeof(F)); }
+
+  // Into arrays of a fixed pitch, whose addresses are simple enough for the vectoriser.
+  void hold_rows() {
+    const Differences<I> geometry{interaction_, a_.sides};
+    for (int i = 0; i < rows_; ++i) {
+      const Row row = geometry.row(begin_ + i);
+      for (int f = 0; f < Row::size; ++f) held_[f][i] = row.numbers[f].raw;
+      if constexpr (Loop::mirrored) {
+        const typename I::Input x = I::input_at(a_.x, a_.sides.columns, begin_ + i);
+        for (int f = 0; f < I::input_fields; ++f) held_x_[f][i] = x[f].raw;
+      }
+    }
+  }
+
+  template <int N, int Pitch>
+  static Vector<Real, N> gather(const F (&fields)[N][Pitch], Index i) {
+    return make_vector<N>([&](int f) { return Real(fields[f][i]); });
+  }
 
   void add_run(int run) {
     for (auto& sums : row_sums_) clear(sums, rows_);
@@ -54,9 +74,9 @@ class CpuTile {
       if (a_.sides.correction.replaces ||
           CoincidentColumns(a_.sides.rows, begin_, rows_).reach(chunk)) {
         for (int i = 0; i < rows_; ++i) left_out_[i] = cell_.left_out(a_.sides, begin_ + i, chunk);
-        for (int k = 0; k < columns; ++k) add_column<true>(chunk, k);
+        add_columns<true>(chunk, columns);
       } else {
-        for (int k = 0; k < columns; ++k) add_column<false>(chunk, k);
+        add_columns<false>(chunk, columns);
       }
     }
     for (int f = 0; f < kFields; ++f) {
@@ -65,34 +85,41 @@ class CpuTile {
     }
   }
 
+  // On copies, so that the compiler sees that the stores below cannot change them.
   template <bool Masked>
-  void add_column(int chunk, int k) {
-    // Copies, so that the compiler sees that the stores below cannot change them.
+  void add_columns(int chunk, int count) {
     const Sides sides = a_.sides;
-    const typename I::Kernel kernel = interaction_.kernel;
-    const I interaction{kernel, interaction_.metric};
+    const typename I::Kernel own = interaction_.kernel;
+    for_its_case(own, [&](const auto& kernel) {
+      for (int k = 0; k < count; ++k)
+        add_column<Masked>(I{kernel, interaction_.metric}, sides, chunk, k);
+    });
+  }
+
+  template <bool Masked>
+  void add_column(const I& interaction, const Sides& sides, int chunk, int k) {
     const Differences<I> geometry{interaction, sides};
     const auto column = geometry.column(chunk + k);
     const typename I::Input column_x = I::input_at(a_.x, sides.columns, chunk + k);
-    const void* x = a_.x;
+    const typename Format<F>::Bits bit = 1U << k;
     const Index begin = begin_;
     alignas(64) F column_sums[kFields][kLanes] = {};
     for (Index group = 0; group < rows_; group += kLanes) {
       PAIRMAT_SIMD
       for (Index lane = 0; lane < kLanes; ++lane) {
         const Index i = group + lane;
-        const auto row = geometry.row(begin + i);
-        auto row_sum = make_vector<kFields>([&](int f) { return Real(row_sums_[f][i]); });
-        auto column_sum = make_vector<kFields>([&](int f) { return Real(column_sums[f][lane]); });
+        const Row row{gather(held_, i)};
+        auto row_sum = gather(row_sums_, i);
+        auto column_sum = gather(column_sums, lane);
         Pair<Real, I::D> pair;
         if constexpr (kWide) {
           pair = geometry.stored_pair(begin + i, chunk + k, r2_[k][i]);
         } else {
           pair = geometry.pair(row, column);
         }
-        const auto row_x = Loop::mirrored ? I::input_at(x, sides.columns, begin + i) : column_x;
+        const auto row_x = Loop::mirrored ? gather(held_x_, i) : column_x;
         I::template add<Masked>(interaction.entries(pair, row, column),
-                                Masked && (left_out_[i] >> k & 1) != 0, row_x, column_x, row_sum,
+                                Masked && (left_out_[i] & bit) != 0, row_x, column_x, row_sum,
                                 column_sum);
         PAIRMAT_UNROLL
         for (int f = 0; f < kFields; ++f) {
@@ -154,18 +181,25 @@ class CpuTile {
   typename I::Work cell_;
   int begin_ = 0;
   int rows_ = 0;
+  alignas(64) F held_[Row::size][kRows];
+  alignas(64) F held_x_[I::input_fields][kRows];
   alignas(64) F row_sums_[kFields][kRows];
-  alignas(64) unsigned left_out_[kRows];
+  alignas(64) typename Format<F>::Bits left_out_[kRows];  // As wide as a lane.
   alignas(64) F r2_[kWide ? kChunk : 1][kRows];
 };
 
 template <class Loop>
 __attribute__((flatten)) void run_cells(const TileArguments& a, Index begin, Index end) {
   using I = typename CpuTile<Loop>::I;
-  for_its_case(*reinterpret_cast<const typename I::Kernel*>(a.kernel), [&](const auto& kernel) {
-    const I interaction{kernel, typename I::M::Metric(a.axis_weights)};
-    for (Index index = begin; index < end; ++index) CpuTile<Loop>(a, interaction, index).run();
-  });
+#ifdef __x86_64__
+  // A subnormal result costs a hundred cycles, and Gaussian tails are full of them. The caller
+  // restores the thread's mode.
+  constexpr unsigned kFlushToZero = 0x8000;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushToZero);
+#endif
+  const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel),
+                      typename I::M::Metric(a.axis_weights)};
+  for (Index index = begin; index < end; ++index) CpuTile<Loop>(a, interaction, index).run();
 }
 
 }  // namespace pairmat

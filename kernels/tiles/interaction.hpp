@@ -152,7 +152,15 @@ struct Interaction {
   }
 
   static Real unless(bool condition, Real value, Real otherwise) {
+#ifdef __CUDACC_RTC__
     return condition ? otherwise.raw : value.raw;
+#else
+    // By bits, since GCC merges many selections on one condition back into a branch.
+    using Bits = Choose<sizeof(F) == 4, unsigned, unsigned long>;
+    const Bits mask = -Bits{condition};
+    return __builtin_bit_cast(F, (__builtin_bit_cast(Bits, otherwise.raw) & mask) |
+                                     (__builtin_bit_cast(Bits, value.raw) & ~mask));
+#endif
   }
 };
 
