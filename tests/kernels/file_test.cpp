@@ -1,4 +1,5 @@
 // The example kernels, loaded as a user's files are.
+#include <algorithm>
 #include <fstream>
 #include <numbers>
 #include <numeric>
