@@ -26,8 +26,8 @@ PetscErrorCode view(Mat A, PetscViewer viewer) {
     const std::string own = built(A).summary();
     const std::complex<double> scale = number(state(A).scale);
     const std::complex<double> shift = number(state(A).shift);
-    check(PetscViewerASCIIPrintf(viewer, "scale %g%+gi, shift %g%+gi\n", scale.real(), scale.imag(),
-                                 shift.real(), shift.imag()));
+    check(PetscViewerASCIIPrintf(viewer, "MatScale %g%+gi, MatShift %g%+gi\n", scale.real(),
+                                 scale.imag(), shift.real(), shift.imag()));
     check(PetscViewerASCIIPushSynchronized(viewer));
     check(PetscViewerASCIISynchronizedPrintf(viewer, "%s\n", own.c_str()));
     check(PetscViewerFlush(viewer));
