@@ -74,18 +74,18 @@ struct Stages {
     const auto [vector, place] = split(index, a.sides.rows.count);
     const int point = static_cast<int>(place);
     const int outputs = a.terms.transposed ? Entries::columns : Entries::rows;
-    Value sums[kLongerSide] = {};
-    add_coincident(a, point, vector, sums);
-    PAIRMAT_UNROLL
-    for (int c = 0; c < kLongerSide; ++c) {
-      if (c >= outputs) break;
-      const Index row = Index{a.sides.rows.order[point]} * outputs + c;
+    const Index first_row = Index{a.sides.rows.order[point]} * outputs;
+    const Value factor{a.terms.state->factor[0], a.terms.state->factor[1]};
+    Value sums[kLongerSide];
+    for (int c = 0; c < outputs; ++c) {
       const Index field = vector * a.packing.parts * outputs + c;
-      const Value tiles{tile_sum(a, field, point),
-                        a.packing.parts == 2 ? tile_sum(a, field + outputs, point) : 0};
-      const Value factor{a.terms.state->factor[0], a.terms.state->factor[1]};
-      Value value = scaled(a.terms.row_scale, row,
-                           (times(factor, tiles) + sums[c]) * unit(a.packing, vector, 1));
+      sums[c] = times(factor, {tile_sum(a, field, point),
+                               a.packing.parts == 2 ? tile_sum(a, field + outputs, point) : 0});
+    }
+    add_coincident(a, point, vector, sums);
+    for (int c = 0; c < outputs; ++c) {
+      const Index row = first_row + c;
+      Value value = scaled(a.terms.row_scale, row, sums[c] * unit(a.packing, vector, 1));
       if (a.terms.shift.data != nullptr) {
         value += scaled(a.terms.shift, row, load_x(a.x, row, vector, a.packing));
       }

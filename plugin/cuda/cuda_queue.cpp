@@ -30,11 +30,19 @@ void CudaQueue::enter(std::optional<void*> stream) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   CUresult result = stream ? driver().cuStreamIsCapturing(stream_, &capture) : CUDA_SUCCESS;
   capturing_ = capture != CU_STREAM_CAPTURE_STATUS_NONE;
-  if (result == CUDA_SUCCESS && !capturing_) {
-    result = driver().cuStreamWaitEvent(stream_, finished_.get(), 0);
-  }
+  if (result == CUDA_SUCCESS && !capturing_) result = follow_earlier_work();
   if (result != CUDA_SUCCESS) driver().cuCtxPopCurrent(nullptr);
   check(result, "joining the stream");
+}
+
+// Streams are told apart by their identifiers, since a handle can be reused.
+CUresult CudaQueue::follow_earlier_work() {
+  unsigned long long id = 0;
+  CUresult result = driver().cuStreamGetId(stream_, &id);
+  if (result != CUDA_SUCCESS || id == last_stream_id_) return result;
+  result = driver().cuStreamWaitEvent(stream_, finished_.get(), 0);
+  if (result == CUDA_SUCCESS) last_stream_id_ = id;
+  return result;
 }
 
 void CudaQueue::leave() noexcept {

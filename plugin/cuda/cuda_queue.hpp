@@ -26,6 +26,7 @@ class CudaQueue final : public Queue {
  private:
   using Event = std::unique_ptr<CUevent_st, CUresult (*)(CUevent)>;
   static Event make_event(CUcontext context, unsigned flags);
+  CUresult follow_earlier_work();
 
   CUcontext context_;
   std::unique_ptr<CUstream_st, CUresult (*)(CUstream)> own_stream_;
@@ -33,6 +34,7 @@ class CudaQueue final : public Queue {
   Event start_;
   Event stop_;
   CUstream stream_ = nullptr;
+  std::optional<unsigned long long> last_stream_id_;
   bool capturing_ = false;
 };
 

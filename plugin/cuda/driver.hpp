@@ -11,7 +11,8 @@
   F(cuModuleGetFunction) F(cuFuncSetAttribute) F(cuLaunchKernel) F(cuMemAlloc) F(cuMemFree)        \
   F(cuMemHostAlloc) F(cuMemFreeHost) F(cuMemGetInfo) F(cuMemcpyAsync) F(cuMemsetD8Async)           \
   F(cuPointerGetAttribute) F(cuStreamCreate) F(cuStreamDestroy) F(cuStreamSynchronize)             \
-  F(cuStreamWaitEvent) F(cuStreamIsCapturing) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord)
+  F(cuStreamWaitEvent) F(cuStreamIsCapturing) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) \
+  F(cuStreamGetId)
 // clang-format on
 
 namespace pairmat {
