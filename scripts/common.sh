@@ -10,6 +10,13 @@ configure() {
   cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}"
 }
 
+# run_tests FOLDER [OPTION...]: side by side, unless they would share a GPU, since one fills its memory.
+run_tests() {
+  local jobs=1
+  [[ -e /dev/nvidiactl ]] || jobs=$(nproc)
+  OMP_WAIT_POLICY=passive ctest --test-dir "$1" -j "$jobs" --output-on-failure --no-tests=error "${@:2}"
+}
+
 # The library refuses to fall back quietly from a GPU that it cannot use, so say it here instead.
 hide_unusable_gpu() {
   if [[ -e /dev/nvidiactl && ! -e build/lib/libpairmat_cuda.so ]]; then

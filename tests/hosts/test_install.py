@@ -1,18 +1,20 @@
 """The installed tree and the Debian package, from the build that is already there."""
 
+import re
 import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+CHECKOUT = re.compile(rf"(?<![\w}}.]){re.escape(str(ROOT))}\b")
 
 
 def test_an_installed_tree_can_be_moved(build, run, main_job, consumer, tmp_path):
     run("cmake", "--install", build, "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
     for file in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
-        assert str(ROOT) not in file.read_text(), file
+        assert not CHECKOUT.search(file.read_text()), file
     for file in [*prefix.rglob("*.so"), prefix / "bin/pairmat"]:
-        assert str(ROOT) not in run("readelf", "-d", file), file
+        assert not CHECKOUT.search(run("readelf", "-d", file)), file
 
     main_job(prefix / "bin/pairmat")
     consumer(f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -127,7 +127,8 @@ TEST(LibraryFile, LinksNothingThatAHostBringsItself) {
 }
 
 TEST(LibraryFile, LoadsWithDlopenAndChecksTheVersion) {
-  const pairmat_api& api = Library::load(library_file()).api();
+  const Library loaded = Library::load(library_file());
+  const pairmat_api& api = loaded.api();
   EXPECT_EQ(api.struct_size, sizeof api);
   EXPECT_EQ(api.version, field(library().describe(), "/version"));
   EXPECT_EQ(api.apply, &pairmat_apply);
