@@ -118,12 +118,6 @@ void Cloud::gather(const std::vector<DeclaredAttribute>& wanted, Index i, double
   }
 }
 
-int total_width(const std::vector<DeclaredAttribute>& attributes) {
-  int width = 0;
-  for (const DeclaredAttribute& attribute : attributes) width += attribute.width;
-  return width;
-}
-
 bool Problem::is_complex() const {
   return kernel.declaration.complex_result || terms->left.is_complex || terms->weights.is_complex ||
          terms->shift.is_complex || terms->correction.values.is_complex;

@@ -19,7 +19,11 @@ struct Cloud {
   void gather(const std::vector<DeclaredAttribute>& wanted, Index i, double* fields) const;
 };
 
-int total_width(const std::vector<DeclaredAttribute>& attributes);
+inline int total_width(const std::vector<DeclaredAttribute>& attributes) {
+  int width = 0;
+  for (const DeclaredAttribute& attribute : attributes) width += attribute.width;
+  return width;
+}
 
 // Columns ascend within a row, and none repeats.
 struct Correction {
