@@ -1,0 +1,1 @@
+pairmat_test(reference_test SOURCES reference_test.cpp LIBRARIES pairmat_reference)
