@@ -112,6 +112,14 @@ int blocks_wanted(const Workload& work, const LoopShape& shape) {
   return work.single && shape.vectors == 1 && work.operations <= kShortKernel ? 4 : 1;
 }
 
+int unroll_for(const Workload& work, const LoopShape& shape) {
+  // A tensor-core step takes two columns a lane, and holds their fragments besides.
+  if (shape.tensor) return work.operations > kShortKernel / 2 || inputs(work) > 1 ? 1 : 4;
+  const int per_column =
+      shape.rows * (work.operations + shape.vectors * inputs(work) * outputs(work));
+  return std::min(power_below(kOperationsInLoop / per_column), 8);
+}
+
 LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
   LoopShape shape;
   shape.gpu = device.gpu();
@@ -139,9 +147,7 @@ LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
     while (shape.rows > least && !fills_device(work, device, shape)) shape.rows /= 2;
   }
   shape.blocks = blocks_wanted(work, shape);
-  const int per_column = shape.rows * (shape.tensor ? 2 : 1) *
-                         (work.operations + shape.vectors * inputs(work) * outputs(work));
-  shape.unroll = std::min(power_below(kOperationsInLoop / per_column), shape.tensor ? 2 : 8);
+  shape.unroll = unroll_for(work, shape);
   shape.far = far_loop(work, device, shape);
   return shape;
 }
@@ -150,8 +156,7 @@ LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
 CellGrid mirrored_grid(const Workload& work, int least, int most, Index cells_wanted,
                        Index rows_in_pass) {
   int side = most;
-  while (side > least &&
-         std::min(square(work.rows / side) / 2, 2 * rows_in_pass / side) < cells_wanted)
+  while (side > least && std::min(square(work.rows / side) / 2, rows_in_pass / side) < cells_wanted)
     side /= 2;
   const int groups = static_cast<int>(ceil_div(work.rows, side)) | 1;
   return {side, side, groups, groups / 2 + 1};
