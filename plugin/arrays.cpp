@@ -13,7 +13,6 @@ namespace {
 
 // More than any machine addresses, and little enough that offsets cannot overflow.
 constexpr double kMostScalars = 0x1p48;
-constexpr Index kWorthThreads = 1 << 18;
 
 // One direction through an array, in bytes. A single entry has no stride.
 struct Axis {

@@ -13,6 +13,9 @@ namespace pairmat {
 // Above any real problem, and low enough that two point sets together count in an int.
 inline constexpr Index kMostPoints = 1'000'000'000;
 
+// A pass over fewer numbers is done before threads have met, at least on a busy machine.
+inline constexpr Index kWorthThreads = 1 << 20;
+
 inline bool is_present(const pairmat_array& array) { return array.columns != 0; }
 inline bool is_empty(const pairmat_array& array) { return array.rows == 0 || array.columns == 0; }
 inline bool on_device(const pairmat_array& array) { return array.memory == PAIRMAT_DEVICE; }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kKeyBits = 63;
 constexpr int kMostKeyAxes = 8;  // More would leave too few bits for each.
-constexpr Index kWorthThreads = 1 << 15;
+constexpr Index kWorthSortingThreads = kWorthThreads / 16;
 constexpr std::size_t kExamplesOfAKind = 16;
 
 struct Keyed {
@@ -111,7 +111,7 @@ std::vector<Keyed> sorted(const std::vector<Keyed>& keyed, const AllPoints& poin
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<Keyed> result(keyed.size());
   for (const Keyed& point : keyed) result[ends[bucket(point)]++] = point;
-#pragma omp parallel for schedule(dynamic, 16) if (std::ssize(keyed) > kWorthThreads)
+#pragma omp parallel for schedule(dynamic, 16) if (std::ssize(keyed) > kWorthSortingThreads)
   for (int k = 0; k < 1 << bits; ++k) {
     std::sort(result.begin() + (k == 0 ? 0 : ends[k - 1]), result.begin() + ends[k],
               [&](const Keyed& a, const Keyed& b) { return points.precedes(a, b); });

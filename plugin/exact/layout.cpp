@@ -7,7 +7,6 @@
 namespace pairmat {
 namespace {
 
-constexpr Index kWorthThreads = 1 << 15;
 constexpr int kMostFields = 64;  // A kernel's attributes and a normal.
 
 // One chunk beyond the padding, so that the fields of a point do not share a cache set.

@@ -156,8 +156,10 @@ LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
 CellGrid mirrored_grid(const Workload& work, int least, int most, Index cells_wanted,
                        Index rows_in_pass) {
   int side = most;
-  while (side > least && std::min(square(work.rows / side) / 2, rows_in_pass / side) < cells_wanted)
+  const Index pass = std::max(rows_in_pass, work.rows);
+  while (side > least && std::min(square(work.rows / side) / 2, pass / side) < cells_wanted) {
     side /= 2;
+  }
   const int groups = static_cast<int>(ceil_div(work.rows, side)) | 1;
   return {side, side, groups, groups / 2 + 1};
 }
