@@ -15,6 +15,9 @@ struct Comparison {
 
 // ‖found − expected‖ over the larger of ‖expected‖ and the norm of its terms. The second matters
 // only where the sums cancel, and no finite precision could match them relatively.
-Comparison compare(std::span<const Scalar> found, const Rows& expected);
+//
+// The values interleave `series` components or right-hand sides. Each is judged by itself, so that
+// a potential cannot hide its forces.
+Comparison compare(std::span<const Scalar> found, const Rows& expected, Index series = 1);
 
 }  // namespace pairmat::reference

@@ -193,6 +193,7 @@ HostArray ArrayReader::copy(const pairmat_array& array, std::string_view name) c
     const Footprint f = footprint(array);
     const Index lead = static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data) - f.first);
     downloaded.resize(f.bytes());
+    queue.wait_for_device();
     queue.copy(downloaded.data(), static_cast<const char*>(array.data) - lead, downloaded.size());
     from.data = downloaded.data() + lead;
   }

@@ -124,6 +124,7 @@ void PairOperator::apply(const pairmat_product& given) {
 
 void PairOperator::run(Product product) {
   if (on_device(product.x) && on_device(product.y)) {
+    captured_ = captured_ || queue_->capturing();
     method_->apply(product, progress_);
     return;
   }
@@ -170,6 +171,7 @@ void PairOperator::fill(EntriesRequest request) {
   check_data(block, "the array for the entries", device_);
   check_writable(block, "the array for the entries");
   if (is_empty(block)) return;
+  if (on_device(block)) queue_->wait_for_device();
   Staging staging(device_, *queue_);
   request.block = staging.reserve(block);
   method_->entries(request);
@@ -191,6 +193,8 @@ void PairOperator::move_points(const pairmat_points* sources, const pairmat_poin
 void PairOperator::become(Problem problem) {
   std::unique_ptr<Method> method = method_->changed_to(problem);
   queue_->wait();
+  if (captured_) in_graphs_.push_back(std::move(method_));
+  captured_ = false;
   method_ = std::move(method);
   problem_ = std::move(problem);
 }

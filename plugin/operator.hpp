@@ -52,6 +52,9 @@ class PairOperator {
   std::unique_ptr<Queue> queue_;
   Problem problem_;
   std::unique_ptr<Method> method_;
+  // A graph may replay a captured product at any time, so its method outlives a change.
+  bool captured_ = false;
+  std::vector<std::unique_ptr<Method>> in_graphs_;
   Staging x_staging_;
   Staging y_staging_;
   Progress progress_;

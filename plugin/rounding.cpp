@@ -17,6 +17,26 @@ void refuse_overflow(const HostArray& values, const std::string& name) {
               (huge - values.numbers.begin()) / values.columns, name, *huge);
 }
 
+// Beyond these, r² overflows in single precision, and r³ in double.
+void refuse_extent(const Problem& problem) {
+  const double limit = (problem.single ? 1e19 : 1e100) / std::sqrt(problem.dimension());
+  const std::vector<double>& origin = problem.sources->coordinates.numbers;
+  for (const Cloud* cloud : {problem.sources.get(), problem.targets.get()}) {
+    const double* x = cloud->coordinates.numbers.data();
+    for (Index i = 0; i < cloud->count() && !origin.empty(); ++i) {
+      for (int axis = 0; axis < problem.dimension(); ++axis, ++x) {
+        if (2 * std::abs(*x - origin[axis]) <= limit) continue;
+        throw Fault(
+            Cause::input,
+            "points lie {:.1e} apart, and powers of that overflow {} precision; use {}other units",
+            std::abs(*x - origin[axis]), problem.single ? "single" : "double",
+            problem.single ? "double precision or " : "");
+      }
+    }
+    if (problem.self()) break;
+  }
+}
+
 bool fits_exactly(const Cloud& cloud) {
   return std::ranges::all_of(cloud.coordinates.numbers,
                              [](double x) { return static_cast<float>(x) == x; });
@@ -39,6 +59,7 @@ double sampled_median(const Problem& problem, int axis) {
 }  // namespace
 
 Rounding::Rounding(const Problem& problem) : single_(problem.single) {
+  refuse_extent(problem);
   if (!single_) return;
   bool exact = true;
   for (const auto& [cloud, name] : {std::pair(problem.sources.get(), "the sources"),

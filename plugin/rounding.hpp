@@ -12,7 +12,7 @@ namespace pairmat {
 class Rounding {
  public:
   Rounding() = default;  // Changes nothing.
-  // Refuses coordinates and attributes that overflow.
+  // Refuses coordinates, distances and attributes that overflow.
   explicit Rounding(const Problem& problem);
 
   bool moves_points() const { return !centre_.empty(); }

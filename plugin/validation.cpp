@@ -136,14 +136,14 @@ void validate_result(const Problem& problem, const HostArray& x, const HostArray
   for (const Index point : sampled.points) {
     for (Index k = 0; k < per_point; ++k) found.push_back(y[point * per_point + k]);
   }
-  const reference::Comparison comparison = reference::compare(found, sampled.rounded);
+  const reference::Comparison comparison = reference::compare(found, sampled.rounded, per_point);
   const auto worst = static_cast<Index>(comparison.worst);
   if (validation.bound == 0) validation.bound = problem.single ? kSingleBound : kDoubleBound;
   validation.error = comparison.error;
   validation.rounding_error =
       sampled.as_given.values.empty()
           ? 0
-          : reference::compare(sampled.rounded.values, sampled.as_given).error;
+          : reference::compare(sampled.rounded.values, sampled.as_given, per_point).error;
   validation.rows_checked = std::ssize(sampled.points) * outputs;
   validation.worst_row =
       found.empty() ? 0

@@ -27,7 +27,7 @@ const std::vector<std::string> kOptions = {
     "-fPIC",
     "-fvisibility=hidden",
     "-fno-exceptions",
-    "-w",
+    "-Werror=return-type",
     "-fno-math-errno",
     "-fno-trapping-math",
     "-ffp-contract=fast",
@@ -75,9 +75,10 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_((fs::temp_directory_path() / "pairmat-XXXXXX").string()) {
+  TemporaryFolder() : path_(root() + "/pairmat-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) {
-      throw Fault(Cause::system, "cannot make {} to compile in: {}", path_, last_error());
+      throw Fault(Cause::system, "cannot make {} to compile in (set TMPDIR): {}", path_,
+                  last_error());
     }
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
@@ -98,6 +99,11 @@ class TemporaryFolder {
   }
 
  private:
+  static std::string root() {
+    const char* chosen = std::getenv("TMPDIR");
+    return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  }
+
   std::string path_;
 };
 

@@ -64,19 +64,22 @@ const Api& nvrtc(int newest_major) {
   return loaded[newest_major];
 }
 
+// The two diagnostics are those of a missing return value.
 std::vector<std::string> options_for(int architecture) {
-  return {"-std=c++20", "-default-device", "-w", "--ptxas-options=-v",
-          fmt::format("-arch=sm_{}", architecture)};
+  return {"-std=c++20",           "-default-device",    "--ftz=true",
+          "--diag-error=117,940", "--ptxas-options=-v", fmt::format("-arch=sm_{}", architecture)};
 }
 
 // Drops the trail of template instantiations, which would bury the user's own lines.
 std::string errors_in(const std::string& log) {
   std::istringstream lines(log);
   std::string kept;
+  bool keeping = true;
   for (std::string line; std::getline(lines, line);) {
     const bool trail = line.find("detected during") != std::string::npos ||
                        line.find("  instantiation ") != std::string::npos;
-    if (!line.empty() && !trail) kept += line + '\n';
+    if (!line.empty() && !line.starts_with(' ')) keeping = line.find("error") != std::string::npos;
+    if (keeping && !line.empty() && !trail) kept += line + '\n';
   }
   return kept;
 }

@@ -49,6 +49,18 @@ std::optional<Id> Graph::folded(std::string_view operation, const std::vector<Id
 
 Id Graph::apply(std::string_view operation, std::vector<Id> operands) {
   if (const auto simpler = folded(operation, operands)) return *simpler;
+  if (operation == "-") {
+    // In single precision d keeps digits that p and q have lost.
+    Node left = nodes_[operands[0]];
+    const Node right = nodes_[operands[1]];
+    if (left.kind == Kind::coordinate && right.kind == Kind::coordinate &&
+        left.index == right.index &&
+        (left.name + right.name == "pq" || left.name + right.name == "qp")) {
+      left.name = "d";
+      const Id d = insert(left);
+      return right.name == "q" ? d : apply("-", {number(0), d});
+    }
+  }
   Type widest = Type::truth;
   for (const Id id : operands) widest = std::max(widest, nodes_[id].type);
   return insert({.kind = Kind::operation,

@@ -33,9 +33,10 @@ Residue operation(const Graph& graph, const Node& node, std::vector<Residue> x) 
   if (node.is("-")) return minus(x[0], x[1]);
   if (node.is("negate")) return minus(0, x[0]);
   if (node.is("*")) return times(x[0], x[1]);
-  if (node.is("/")) return times(x[0], odd_function("reciprocal", x[1]));
+  // 1/x is not odd on a grid, where d[k] is +0 both ways round.
+  if (node.is("/")) return times(x[0], hash("reciprocal", {x[1]}));
   if (node.is("pow")) {
-    const double parity = std::fabs(std::fmod(graph.as_number(node.operands[1]).value_or(0.5), 2));
+    const double parity = std::fmod(graph.as_number(node.operands[1]).value_or(0.5), 2);
     if (parity == 0) return hash("even power", {times(x[0], x[0]), x[1]});
     if (parity == 1) return odd_function(fmt::format("odd power {}", x[1]), x[0]);
   }

@@ -186,6 +186,9 @@ struct EntriesArguments {
 // The ways in which a sampled pair is evaluated at set-up.
 enum ProbeVariant : unsigned char { kAsComputed, kInDouble, kReversed, kBlinded, kProbeVariants };
 
+// kAsComputed is times this, which stands for the small numbers in x, so that underflow shows.
+inline constexpr double kProbeUnit = 0x1p-16;
+
 struct ProbeArguments {
   PointArrays pairs;  // Pair i is points 2i and 2i + 1.
   PointArrays pairs_in_double;

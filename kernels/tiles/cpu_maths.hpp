@@ -14,7 +14,8 @@
   F(sin) F(cos) F(log) F(log2) F(log10) F(log1p) F(expm1) F(cbrt) F(tan) F(asin) F(acos) F(atan) \
   F(sinh) F(cosh) F(tanh) F(asinh) F(acosh) F(atanh) F(erf) F(erfc)
 // clang-format on
-#define PAIRMAT_VECTOR_BINARY(F) F(pow) F(atan2) F(hypot)
+// Its hypot is left out, since that loses digits when subnormals are flushed.
+#define PAIRMAT_VECTOR_BINARY(F) F(pow) F(atan2)
 #else
 #define PAIRMAT_VECTOR_UNARY(F) F(sin) F(cos) F(log)
 #define PAIRMAT_VECTOR_BINARY(F) F(pow)

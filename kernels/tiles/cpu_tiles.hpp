@@ -191,12 +191,7 @@ class CpuTile {
 template <class Loop>
 __attribute__((flatten)) void run_cells(const TileArguments& a, Index begin, Index end) {
   using I = typename CpuTile<Loop>::I;
-#ifdef __x86_64__
-  // A subnormal result costs a hundred cycles, and Gaussian tails are full of them. The caller
-  // restores the thread's mode.
-  constexpr unsigned kFlushToZero = 0x8000;
-  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushToZero);
-#endif
+  flush_subnormals();
   const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel),
                       typename I::M::Metric(a.axis_weights)};
   for (Index index = begin; index < end; ++index) CpuTile<Loop>(a, interaction, index).run();

@@ -53,8 +53,9 @@ class DenseEntries {
   static constexpr int columns = EntryOf<M>::columns;
   using Dense = Matrix<Complex<double>, rows, columns>;
 
-  DenseEntries(const Kernel& kernel, const void* axis_weights, int dimension = M::D)
-      : kernel_(kernel), metric_(axis_weights), dimension_(dimension) {}
+  // Entries come out times `unit`, as the kernel's own product with it gives them.
+  DenseEntries(const Kernel& kernel, const void* axis_weights, int dimension = M::D, F unit = 1)
+      : kernel_(kernel), metric_(axis_weights), dimension_(dimension), unit_(unit) {}
 
   Pair<Real, M::D> pair(const PointRef<F>& target, const PointRef<F>& source) const {
     Pair<Real, M::D> result = pair_of<Real, M::D>(target, source, dimension_);
@@ -101,14 +102,14 @@ class DenseEntries {
   }
 
   template <class Entry>
-  static Dense written_out(const Entry& entry, Complex<double> factor) {
+  Dense written_out(const Entry& entry, Complex<double> factor) const {
     static_assert(Entry::rows == rows && Entry::columns == columns,
                   "at_zero and limit must return blocks of the kernel's shape");
     using X = Choose<is_complex<typename Entry::Scalar>, Complex<Real>, Real>;
     Dense dense;
     PAIRMAT_UNROLL
     for (int column = 0; column < columns; ++column) {
-      const Vector<X, rows> values = block_column<X>(entry, column);
+      const Vector<X, rows> values = block_column<X>(entry, column, unit_);
       PAIRMAT_UNROLL
       for (int row = 0; row < rows; ++row) {
         const Complex<double> value{raw_value(real(values[row])), raw_value(imag(values[row]))};
@@ -139,6 +140,7 @@ class DenseEntries {
   const Kernel& kernel_;
   typename M::Metric metric_;
   int dimension_;
+  F unit_;
 };
 
 }  // namespace pairmat

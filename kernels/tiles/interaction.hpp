@@ -110,7 +110,10 @@ struct Interaction {
       const auto copy = [](const auto& v) {
         return make_vector<D>([&](int k) { return Real(v[k].raw); });
       };
-      return {copy(pair.q), copy(pair.p), -pair.d, pair.r2};
+      // q - p is +0 where p - q is, and atan2 can tell. Negating is free, where nothing can.
+      constexpr bool radial = declared_reads<Kernel> == Reads::distance;
+      const auto d = make_vector<D>([&](int k) { return radial ? -pair.d[k] : 0 - pair.d[k]; });
+      return {copy(pair.q), copy(pair.p), d, pair.r2};
     } else {
       const auto& d = pair.d;
       return {pair.q, pair.p, {d.second, d.second_stride, d.first, d.first_stride, D}, pair.r2};

@@ -100,14 +100,15 @@ using EntryOf =
     decltype(M::evaluate(any_value<ValueOf<typename M::Kernel>>(), any_value<typename M::Metric>(),
                          any_value<Pair<typename M::Real, M::D>>(), nullptr, nullptr));
 
-// Column `column` of a block.
-template <class X, class Entry>
-Vector<X, Entry::rows> block_column(const Entry& entry, int column) {
+// Column `column` of a block, times `unit`.
+template <class X, class Entry, class Unit = int>
+Vector<X, Entry::rows> block_column(const Entry& entry, int column, Unit unit = 1) {
   if constexpr (requires { entry.entries; }) {
-    return make_vector<Entry::rows>([&](int row) { return X(entry(row, column)); });
+    return make_vector<Entry::rows>([&](int row) { return X(entry(row, column) * unit); });
   } else {
     Vector<X, Entry::rows> result{};
-    entry.apply(make_vector<Entry::columns>([&](int k) { return X(k == column); }), result);
+    entry.apply(make_vector<Entry::columns>([&](int k) { return X(k == column ? unit : 0); }),
+                result);
     return result;
   }
 }

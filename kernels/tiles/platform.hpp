@@ -18,6 +18,15 @@ inline void raise_to(int* shared, int value) {
 #endif
 }
 
+// Subnormal floats count as zero in the tile loops. On the CPU one costs a hundred cycles, and
+// Gaussian tails are full of them. The caller restores the thread's mode; a GPU's is compiled in.
+inline void flush_subnormals() {
+#if defined(__x86_64__) && !defined(__CUDACC_RTC__)
+  constexpr unsigned kFlushToZero = 0x8000;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushToZero);
+#endif
+}
+
 }  // namespace pairmat
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.

@@ -123,14 +123,15 @@ struct Stages {
 
   // An index is one variant of one sampled pair.
   static void probe(const ProbeArguments& a, Index index) {
+    flush_subnormals();
     const Index sample = index / kProbeVariants;
     const Index variant = index % kProbeVariants;
     const Index target = 2 * sample + (variant == kReversed ? 1 : 0);
     Dense& dense = reinterpret_cast<Dense*>(a.blocks)[index];
     if (variant == kAsComputed) {
-      a.rules[sample] =
-          entry_at(*a.state, a.weights.working, point_in<F>(a.pairs, target, true),
-                   point_in<F>(a.pairs, target ^ 1, false), a.meetings[sample], dense);
+      a.rules[sample] = entry_at(*a.state, a.weights.working, point_in<F>(a.pairs, target, true),
+                                 point_in<F>(a.pairs, target ^ 1, false), a.meetings[sample],
+                                 F(kProbeUnit), dense);
       return;
     }
     using Kernel = typename MInDouble::Kernel;
@@ -205,8 +206,9 @@ struct Stages {
   // Out of line, so that a long kernel is compiled once for all stages.
   PAIRMAT_OUT_OF_LINE static Rule entry_at(const KernelState& state, const void* axis_weights,
                                            PointRef<F> target, PointRef<F> source, Meeting meeting,
-                                           Dense& dense) {
-    const Entries entries(*reinterpret_cast<const typename M::Kernel*>(state.object), axis_weights);
+                                           F unit, Dense& dense) {
+    const Entries entries(*reinterpret_cast<const typename M::Kernel*>(state.object), axis_weights,
+                          M::D, unit);
     return entries.entry(target, source, meeting, dense);
   }
 
@@ -222,7 +224,7 @@ struct Stages {
     const PointRef<F> row = point_in<F>(sides.rows, i, !terms.transposed);
     const PointRef<F> column = point_in<F>(sides.columns, j, terms.transposed);
     entry_at(*terms.state, terms.axis_weights, terms.transposed ? column : row,
-             terms.transposed ? row : column, meeting, dense);
+             terms.transposed ? row : column, meeting, 1, dense);
   }
 
   // The pairs that the tile loop leaves out because their coordinates are equal.
@@ -231,18 +233,33 @@ struct Stages {
     const int inputs = transposed ? Entries::rows : Entries::columns;
     const Index stride = a.sides.columns.stride;
     const F* x = static_cast<const F*>(a.packed) + vector * a.packing.parts * inputs * stride;
-    for (int j = a.sides.rows.first[point]; j < a.sides.rows.last[point]; ++j) {
+    const int last = a.sides.rows.last[point];
+    for (int j = a.sides.rows.first[point], end = 0; j < last; j = end) {
+      end = end_of_equal_entries(a, point, j, last);
       if (a.sides.correction.replaces && find(a.sides.correction, point, j) >= 0) continue;
       Dense dense;
       entry_between(a.sides, a.terms, point, j, dense);
-      for (int e = 0; e < Entries::rows * Entries::columns; ++e) {
-        const int row = e / Entries::columns;
-        const int column = e % Entries::columns;
-        const F* input = x + (transposed ? row : column) * stride + j;
-        const Value value{input[0], a.packing.parts == 2 ? input[inputs * stride] : 0};
-        sums[transposed ? column : row] += times(dense(row, column), value);
+      for (int input = 0; input < inputs; ++input) {
+        const F* values = x + input * stride + j;
+        const Value value{sum(values, end - j, 1),
+                          a.packing.parts == 2 ? sum(values + inputs * stride, end - j, 1) : 0};
+        for (int output = 0; output < Entries::rows * Entries::columns / inputs; ++output) {
+          sums[output] += times(transposed ? dense(input, output) : dense(output, input), value);
+        }
       }
     }
+  }
+
+  // Without attributes, all duplicates of a point have one entry, which is evaluated once.
+  static int end_of_equal_entries(const FinishArguments& a, int point, int j, int last) {
+    if (M::target_fields + M::source_fields > 0 || a.sides.correction.replaces) return j + 1;
+    const bool diagonal_ahead = a.terms.self && j <= point;
+    const int end = !diagonal_ahead ? last : j == point ? j + 1 : point;
+    const int* site = a.sides.columns.site;
+    if (site == nullptr) return end;
+    int next = j + 1;
+    while (next < end && site[next] == site[j]) ++next;
+    return next;
   }
 
   static Value correction_sum(const FinishArguments& a, int point, int output, Index vector) {

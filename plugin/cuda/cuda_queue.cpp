@@ -77,6 +77,8 @@ void CudaQueue::clear(void* memory, std::size_t bytes) {
 
 void CudaQueue::wait() { check(driver().cuStreamSynchronize(stream_), "running"); }
 
+void CudaQueue::wait_for_device() { check(driver().cuCtxSynchronize(), "running"); }
+
 void CudaQueue::start_timer() { check(driver().cuEventRecord(start_.get(), stream_), "timing"); }
 
 void CudaQueue::stop_timer() { check(driver().cuEventRecord(stop_.get(), stream_), "timing"); }

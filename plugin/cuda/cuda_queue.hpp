@@ -18,6 +18,7 @@ class CudaQueue final : public Queue {
   void copy(void* to, const void* from, std::size_t bytes) override;
   void clear(void* memory, std::size_t bytes) override;
   void wait() override;
+  void wait_for_device() override;
   bool capturing() const override { return capturing_; }
   void start_timer() override;
   void stop_timer() override;

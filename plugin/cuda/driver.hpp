@@ -12,7 +12,7 @@
   F(cuMemHostAlloc) F(cuMemFreeHost) F(cuMemGetInfo) F(cuMemcpyAsync) F(cuMemsetD8Async)           \
   F(cuPointerGetAttribute) F(cuStreamCreate) F(cuStreamDestroy) F(cuStreamSynchronize)             \
   F(cuStreamWaitEvent) F(cuStreamIsCapturing) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) \
-  F(cuStreamGetId)
+  F(cuStreamGetId) F(cuCtxSynchronize)
 // clang-format on
 
 namespace pairmat {

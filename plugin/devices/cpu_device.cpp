@@ -54,6 +54,7 @@ class CpuQueue final : public Queue {
   }
   void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
   void wait() override {}
+  void wait_for_device() override {}
   bool capturing() const override { return false; }
 
   void start_timer() override { start_ = Clock::now(); }

@@ -52,6 +52,8 @@ class Queue {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
   virtual void wait() = 0;
+  // For the host's work too, where a call has no stream to order it by.
+  virtual void wait_for_device() = 0;
   virtual bool capturing() const = 0;
 
   virtual void start_timer() = 0;

@@ -130,11 +130,16 @@ class ExactMethod final : public Method {
                                                      : problem_.terms->left;
   }
 
-  // Numbers that come in double may lie outside single precision's range.
+  // Numbers that come in double may lie outside single precision's range. And where a block or a
+  // large factor stands between the tiles' products and the result, those may underflow unseen.
   bool rescales(const Product& product) const {
     const bool in_double =
         product.x.type == PAIRMAT_FLOAT64 || product.x.type == PAIRMAT_COMPLEX128;
-    return problem_.single && (in_double || column_scale(product).size() != 0);
+    const double* factor = kernel_.host_state.factor;
+    const bool hidden = problem_.kernel.rows() * problem_.kernel.columns() > 1 ||
+                        std::abs(factor[0]) + std::abs(factor[1]) > 1 / kProbeUnit ||
+                        problem_.terms->left.size() + problem_.terms->weights.size() != 0;
+    return problem_.single && (in_double || hidden);
   }
 
   Terms terms(bool transposed) const {

@@ -12,6 +12,8 @@ constexpr int kSamplesOfAKind = 64;
 constexpr double kPropertyTolerance = 1e-9;
 // The share of the sampled entries that single precision may lose to its range.
 constexpr double kTolerableLoss = 1e-5;
+// An entry is lost if it is off by this much, which rounding alone hardly ever does.
+constexpr double kGrossError = 0.1;
 
 struct Sample {
   PointPair pair;
@@ -30,7 +32,7 @@ bool same_coordinates(const Problem& problem, const Rounding& rounding, Index ta
   return true;
 }
 
-// Pairs with equal coordinates, pairs at random, and neighbours along the curve.
+// Pairs with equal coordinates, pairs at random, neighbours along the curve, and its two ends.
 std::vector<Sample> choose_samples(const Problem& problem, const Layout& layout) {
   std::vector<Sample> samples;
   for (const PointPair& pair : layout.order().examples) samples.push_back({pair, 1});
@@ -49,6 +51,8 @@ std::vector<Sample> choose_samples(const Problem& problem, const Layout& layout)
     const int place = below(sources - 1);
     add(order[place], order[place + 1], 1);
   }
+  add(below(problem.targets->count()), order.front(), sources);
+  add(below(problem.targets->count()), order.back(), sources);
   return samples;
 }
 
@@ -66,8 +70,7 @@ PointArrays put_pairs(const Problem& problem, const Rounding& rounding,
       std::ranges::fill(row, 0);
       gather(k % 2 == 0 ? *problem.targets : *problem.sources,
              k % 2 == 0 ? pair.target : pair.source, k % 2 == 0, row.data());
-      for (Index f = 0; f < fields; ++f)
-        values[f * count + k] = static_cast<F>(rounding.attribute(row[f]));
+      for (Index f = 0; f < fields; ++f) values[f * count + k] = static_cast<F>(row[f]);
     }
     return store.put(values);
   };
@@ -104,7 +107,8 @@ struct Findings {
   int rows() const { return problem.kernel.rows(); }
   int size() const { return rows() * problem.kernel.columns(); }
   Value at(std::size_t sample, ProbeVariant variant, int entry) const {
-    return blocks[(sample * kProbeVariants + variant) * size() + entry];
+    return blocks[(sample * kProbeVariants + variant) * size() + entry] /
+           (variant == kAsComputed ? kProbeUnit : 1);
   }
 
   // The first pair on which a variant disagrees with the plain evaluation.
@@ -166,19 +170,20 @@ void check_range(const Findings& findings, int row) {
       const Value in_double = findings.at(s, kInDouble, e);
       const Value in_single = findings.at(s, kAsComputed, e);
       if (!is_finite(in_double)) continue;
-      const double share = findings.samples[s].weight * std::abs(in_double);
-      total += share;
-      if (is_finite(in_single) && (in_single != 0.0 || share == 0)) continue;
-      lost += is_finite(in_single) ? share : std::numeric_limits<double>::infinity();
+      total += findings.samples[s].weight * std::abs(in_double);
+      const double error = std::abs(in_single - in_double);
+      if (error <= kGrossError * std::abs(in_double)) continue;
+      lost += is_finite(in_single) ? findings.samples[s].weight * error
+                                   : std::numeric_limits<double>::infinity();
       if (example == nullptr) example = &findings.samples[s];
     }
   }
   if (example == nullptr || lost <= kTolerableLoss * total) return;
-  throw Fault(
-      Cause::input,
-      "{} overflows or underflows single precision, as between target {} and source {}; use "
-      "double precision or other units",
-      findings.problem.kernel.title(), example->pair.target, example->pair.source);
+  throw Fault(Cause::input,
+              "{} overflows, underflows or cancels in single precision, as between target {} and "
+              "source {}; use "
+              "double precision or other units",
+              findings.problem.kernel.title(), example->pair.target, example->pair.source);
 }
 
 }  // namespace

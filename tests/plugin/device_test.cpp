@@ -227,12 +227,25 @@ TEST_P(Device, ChangesAndDestructionWaitForEnqueuedProducts) {
   }
 }
 
+TEST_P(Device, MovingPointsWaitsForTheWorkThatWritesThem) {
+  const Problem moved = gaussian(cloud(200, 0.25));
+  Operator op = make(gaussian(cloud(200)).options);
+  OnDevice points(cloud(200));
+  const OnDevice later(cloud(200, 0.25));
+  check(cudaLaunchHostFunc(
+      stream.get(), [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); },
+      nullptr));
+  points.enqueue_copy_of(later, stream);
+  op.move_points({points.view()});
+  EXPECT_TRUE(multiplies_like(op, moved.matrix));
+}
+
 TEST_P(Device, APreparedProductCanBeCapturedInAGraph) {
   for (const auto& [count, vectors] : {std::pair<Index, Index>{300, 1}, {300, 16}, {40'000, 1}}) {
     Options options = gaussian(cloud(1)).options;
     options.sources = cloud(count).array();
     options.shift = 0.5;
-    const Operator op = make(options);
+    Operator op = make(options);
     OnDevice x(Dense(count, vectors, NAN));
     OnDevice y(Dense(count, vectors, NAN));
     op.prepare(x.view(), y.view());
@@ -259,6 +272,15 @@ TEST_P(Device, APreparedProductCanBeCapturedInAGraph) {
       const Dense replayed = y.read(stream.get());
       EXPECT_TRUE(within(0, replayed, times(op, values))) << count << " x " << vectors;
     }
+
+    // The graph keeps what it was captured with, while other operators reuse freed memory.
+    const Dense before = y.read(stream.get());
+    op.set_parameters({{"lengthscale", 0.1}});
+    options.sources = cloud(count, 0.25).array();
+    op.move_points(options.sources);
+    const Operator other = make(options);
+    check(cudaGraphLaunch(launchable.get(), stream.get()));
+    EXPECT_TRUE(within(0, y.read(stream.get()), before));
   }
 }
 

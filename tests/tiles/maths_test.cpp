@@ -51,12 +51,8 @@ std::vector<Function> functions(bool gpu) {
   return all;
 }
 
-// glibc keeps its vector functions within 4 ulps. Its hypot corrects a square, and the tile loop
-// flushes that correction once it is subnormal: for results under 1e-146, or 3e-16 in single.
-template <class F>
-Bound cpu_bound(const std::string& f, Exact result) {
-  using Limits = std::numeric_limits<F>;
-  if (f == "hypot(x, y)") return {4 + Limits::min() / (Limits::epsilon() * result * result)};
+// glibc keeps its vector functions within 4 ulps.
+Bound cpu_bound(const std::string& f) {
   if (f == "sqrt(x)" || f == "y / x") return {0.501};
   return {f == "rsqrt(x)" || f == "exp(x)" || f == "exp2(x)" ? 2.0 : 4.0};
 }
@@ -172,7 +168,7 @@ class Sweep {
     if (found == exact || (std::isnan(found) && std::isnan(exact))) return {};
     if (!std::isfinite(exact)) return {INFINITY, INFINITY};
     if (std::abs(exact) < Limits::min() && std::abs(found) <= Limits::min()) return {};
-    const Bound bound = !gpu_            ? cpu_bound<F>(f, exact)
+    const Bound bound = !gpu_            ? cpu_bound(f)
                         : sizeof(F) == 4 ? gpu_single_bound(f, std::abs(x), std::abs(y))
                                          : gpu_double_bound(f, std::abs(x));
     const Exact ulp = std::ldexp(Exact{Limits::epsilon()},

@@ -93,7 +93,8 @@ typedef struct pairmat_correction {
   int64_t replaces;           /* Nonzero: the kernel is left out wherever S has an entry. */
 } pairmat_correction;
 
-/* Everything is copied by pairmat_create. Arrays on a device must be complete by then. */
+/* Everything is copied by pairmat_create. Every call but pairmat_apply waits for the
+ * whole device before it touches an array there. */
 typedef struct pairmat_options {
   size_t struct_size;
   const char* kernel;              /* A built-in name, an expression, or a .hpp or .cpp file. */
@@ -152,7 +153,7 @@ typedef struct pairmat_validation {
   /* In and out. */
   double bound; /* 0: 1e-13 in double precision, 1e-5 in single. */
   /* Out, also after a mismatch. */
-  double error;          /* Relative 2-norm over the checked rows, on the points as rounded. */
+  double error;          /* Relative 2-norm of the worst component, on the points as rounded. */
   double rounding_error; /* What rounding the points to single precision changes besides. */
   int64_t rows_checked;
   int64_t worst_row;
@@ -172,8 +173,8 @@ pairmat_status pairmat_create(const pairmat_options* options, pairmat_operator**
 void pairmat_destroy(pairmat_operator* op);
 
 /* Compiles and allocates what products of this kind need, so that they can be captured in a CUDA
- * graph. It reads the operation and the type, memory and columns of x and y, but none of their
- * data. */
+ * graph; a graph keeps the parameters and points that it was captured with. It reads the operation
+ * and the type, memory and columns of x and y, but none of their data. */
 pairmat_status pairmat_prepare(pairmat_operator* op, const pairmat_product* product);
 
 pairmat_status pairmat_apply(pairmat_operator* op, const pairmat_product* product);

@@ -115,7 +115,8 @@ T digamma(const T& argument) {
     return {y, derivative};                          \
   }
 PAIRMAT_RULE(rsqrt, (-0.5 * dx * y) * (y * y))
-PAIRMAT_RULE(sqrt, 0.5 * dx * rsqrt(x))
+// r is taken as flat at r = 0, which keeps the finite derivatives of what multiplies it.
+PAIRMAT_RULE(sqrt, rung<T> == 1 && dx == 0 ? T(0) : 0.5 * dx * rsqrt(x))
 PAIRMAT_RULE(cbrt, dx / (3 * y * y))
 PAIRMAT_RULE(exp, (dx * y))
 PAIRMAT_RULE(exp2, (ln2 * dx * y))
