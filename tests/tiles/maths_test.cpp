@@ -87,10 +87,13 @@ std::string kernel_text(std::span<const Function> all) {
   return fmt::format(R"(#include "pairmat/kernel.hpp"
 template <class Real>
 struct Kernel {{
+  using Target = Vector<Real, 4>;
+  static constexpr Attribute target_attributes[] = {{{{"numbers", 4}}}};
+
   template <class T, int D>
-  Matrix<T, {}, 1> operator()(const Pair<T, D>& pair) const {{
-    const T x = pair.p[0] * pair.p[1] * pair.p[2];
-    const T y = pair.p[3];
+  Matrix<T, {}, 1> operator()(const Pair<T, D>&, const Target& numbers) const {{
+    const T x = numbers[0] * numbers[1] * numbers[2];
+    const T y = numbers[3];
     if constexpr (same_type<T, Number<typename T::Float, LibraryMaths>>) return {{}};
     else return {{{{{}}}}};
   }}
@@ -140,8 +143,8 @@ class Sweep {
     const TemporaryFolder folder;
     Options options;
     options.kernel = folder.write("maths.hpp", kernel_text(all));
-    options.targets = Array(coordinates_, 4);
-    options.sources = Array(std::vector<F>(4, 3), 4);
+    options.targets = {std::vector<F>(arguments_.size()), {{"numbers", Array(numbers_, 4)}}};
+    options.sources = Array(3.0);
     std::vector<F> results(arguments_.size() * all.size());
     make(options).apply(std::vector<F>{1}, results);
     for (std::size_t f = 0; f < all.size(); ++f) check(all[f], &results[f], all.size());
@@ -152,14 +155,14 @@ class Sweep {
     Exact ulps = 0;
   };
 
-  // Coordinates must be finite, so x is the product of three.
+  // Attributes must be finite, so x is the product of three.
   void add(F x, F y) {
     arguments_.emplace_back(x, y);
     const F huge = Limits::max() / 4;
     const F split = std::abs(x) > 1 ? 4 : 1;
     const bool finite = std::isfinite(x);
-    coordinates_.insert(coordinates_.end(), {finite ? x / split : std::copysign(huge, x),
-                                             finite ? split : huge, F(std::isnan(x) ? 0 : 1), y});
+    numbers_.insert(numbers_.end(), {finite ? x / split : std::copysign(huge, x),
+                                     finite ? split : huge, F(std::isnan(x) ? 0 : 1), y});
   }
 
   Miss miss(const Function& function, Exact x, Exact y, Exact found) const {
@@ -220,7 +223,7 @@ class Sweep {
 
   bool gpu_;
   std::vector<std::pair<F, F>> arguments_;
-  std::vector<F> coordinates_;
+  std::vector<F> numbers_;
 };
 
 PAIRMAT_SUITE(Maths, every_backend());
