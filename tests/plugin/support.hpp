@@ -52,9 +52,11 @@ class OnBackend : public testing::TestWithParam<Backend> {
                                                   Index vectors = 1);
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a type.
 #define PAIRMAT_SUITE(Name, backends) \
   using Name = OnBackend;             \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(backends), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 testing::AssertionResult within(double bound, const Dense& found, const Dense& expected);
 
