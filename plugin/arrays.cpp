@@ -165,6 +165,22 @@ void copy_array(const pairmat_array& to, const pairmat_array& from) {
   }
 }
 
+void touch(const pairmat_array& array) {
+  constexpr Index kCacheLine = 64;
+  const pairmat_array a = goes_row_by_row(array) ? transposed(array) : array;
+  const Index size = scalar_bytes(a);
+  const Index step =
+      std::max<Index>(kCacheLine / (size * std::max<Index>(std::abs(a.row_stride), 1)), 1);
+  auto* bytes = static_cast<volatile char*>(const_cast<void*>(a.data));
+  for (Index j = 0; j < a.columns; ++j) {
+    for (Index i = 0; i < a.rows; i += step) {
+      volatile char* byte = bytes + (i * a.row_stride + j * a.column_stride) * size;
+      const char value = *byte;
+      *byte = value;
+    }
+  }
+}
+
 std::vector<std::complex<double>> HostArray::as_complex() const {
   std::vector<std::complex<double>> values(size());
   for (Index k = 0; k < size(); ++k) values[k] = (*this)[k];

@@ -41,6 +41,9 @@ std::size_t compact_bytes(const pairmat_array& array);
 // Between host arrays of one shape and type.
 void copy_array(const pairmat_array& to, const pairmat_array& from);
 
+// Brings a host output into the cache, and maps its pages, without changing it.
+void touch(const pairmat_array& array);
+
 // A copy in double precision, row by row. A complex entry takes two numbers.
 struct HostArray {
   Index rows = 0;

@@ -30,7 +30,10 @@ class Staging {
 
   // Waits for the queue, also where there is nothing to fetch.
   void fetch(const pairmat_array& array) {
-    if (needed(array)) queue_.copy(pinned_.as(), on_device_.as(), compact_bytes(array));
+    if (needed(array)) {
+      queue_.copy(pinned_.as(), on_device_.as(), compact_bytes(array));
+      touch(array);  // While the device works. A fresh array's page faults cost more than its copy.
+    }
     queue_.wait();
     if (needed(array)) copy_array(array, compact_like(array, pinned_.as(), PAIRMAT_HOST));
   }

@@ -41,7 +41,12 @@ pairmat_memory memory_of(const Tensor& tensor) {
 Output view(const Tensor& tensor) {
   if (!tensor.is_valid()) return Output(pairmat_array{});
   const auto side = [&](std::size_t k) { return k < tensor.ndim() ? tensor.shape_ptr()[k] : 1; };
-  const auto stride = [&](std::size_t k) { return k < tensor.ndim() ? tensor.stride(k) : 1; };
+  // By way of bytes, since CuPy divides a negative stride as if it were unsigned.
+  const auto stride = [&](std::size_t k) -> std::int64_t {
+    if (k >= tensor.ndim()) return 1;
+    const auto bytes = static_cast<std::int64_t>(tensor.stride(k) * tensor.itemsize());
+    return bytes / static_cast<std::int64_t>(tensor.itemsize());
+  };
   return Output(pairmat_array{tensor.data(), side(0), side(1), stride(0), stride(1),
                               type_of(tensor), memory_of(tensor)});
 }

@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["c-interface", "eigen", "fortran", "installing", "petsc", "python"]
+HOSTS = ["c-interface", "eigen", "fortran", "installing", "petsc", "python"]
+PAGES = ["README", *(f"docs/{host}" for host in HOSTS)]
 SOURCES = {"c": "*.c", "cpp": "*.cpp", "fortran": "*.f90", "cmake": "CMakeLists.txt"}
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_page(page):
-    snippets = re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    snippets = re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"{page}.md").read_text(), re.DOTALL)
     assert snippets
     names = {}
     for language, snippet in snippets:

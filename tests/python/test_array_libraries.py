@@ -126,6 +126,9 @@ def test_jax_arrays(covariance, device, assert_near, rng):
         assert y.device == place
         assert_near(np.asarray(y), (dense @ x).astype(y.dtype))
     assert not jax.numpy.zeros(60, device=place).any()
+    ones = jax.device_put(np.ones(60, "f4"), place)
+    first, second = A @ ones, A @ (2 * ones)
+    assert_near(2 * np.asarray(first), np.asarray(second))
     for transform in (jax.jit, jax.jacfwd):
         with pytest.raises(NotImplementedError, match="traced"):
             transform(A.matvec)(jax.numpy.ones(60))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -20,6 +21,13 @@ def _concrete(array: Any, name: str) -> Any:
     return array.astype(jnp.float32) if array.dtype == jnp.bfloat16 else array
 
 
+@functools.lru_cache(maxsize=64)
+def _zeros(shape: tuple[int, ...], dtype: Any, device: Any) -> Any:
+    """Compiled, since an eager jnp.zeros takes longer than a product of 30,000 points."""
+    placement = jax.sharding.SingleDeviceSharding(device)
+    return jax.jit(lambda: jnp.zeros(shape, dtype), out_shardings=placement)
+
+
 class Jax:
     def to_host(self, array: Any, name: str) -> Any:
         return _concrete(array, name)
@@ -28,9 +36,9 @@ class Jax:
         x = _concrete(x, "x")
         # Unless 64-bit types are enabled, JAX has only their 32-bit halves.
         read, written = map(jax.dtypes.canonicalize_dtype, vector_types(matrix.dtype, x.dtype))
-        x = x.astype(read).block_until_ready()
+        x = (x if x.dtype == read else x.astype(read)).block_until_ready()
         # Nothing else has seen y yet, so it is safe to write to.
-        y = jnp.zeros(matrix._product_shape(x.shape), written, device=x.device).block_until_ready()
+        y = _zeros(matrix._product_shape(x.shape), written, x.device)().block_until_ready()
         if x.device.platform == "cpu":
             matrix._apply(x, y)
         else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
-from torch.autograd.forward_ad import unpack_dual
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from ._arrays import vector_types
@@ -29,7 +29,9 @@ def _tensor_types(matrix: np.dtype[Any], given: torch.dtype) -> tuple[Any, Any]:
 
 
 def _is_tracked(x: torch.Tensor) -> bool:
-    return (x.requires_grad and torch.is_grad_enabled()) or unpack_dual(x).tangent is not None
+    if x.requires_grad and torch.is_grad_enabled():
+        return True
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
 
 
 def _product(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
@@ -37,7 +39,8 @@ def _product(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
     # DLPack would drop the flags that stand for a lazy conjugate or sign.
     if x.dtype is not read or x.is_conj() or x.is_neg():
         x = x.to(read).resolve_conj().resolve_neg()
-    y = x.new_empty(matrix._product_shape(x.shape), dtype=written)
+    shape = matrix._product_shape(x.shape)
+    y = x.new_empty(shape) if written is read else x.new_empty(shape, dtype=written)
     if x.is_cuda:
         device = x.get_device()
         # torch.cuda.current_stream builds an object, which takes as long as a small product.
