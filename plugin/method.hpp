@@ -48,12 +48,23 @@ struct TileReport {
   int passes = 0;
 };
 
+struct MultipoleReport {
+  double measured_error = 0;  // On sampled rows, as the tolerance is defined.
+  bool single = false;        // Of all but the closest pairs.
+  int levels = 0;
+  int boxes = 0;
+  int leaf_size = 0;
+  int largest_rank = 0;
+};
+
 struct MethodReport {
   std::optional<Rule> rule;  // Empty if no points coincide.
   Index duplicates = 0;
   Index merged = 0;
   TileReport tiles;
   std::size_t memory_bytes = 0;
+  std::optional<MultipoleReport> multipole = {};
+  std::string reason = {};  // Why this method, where a tolerance left a choice.
 };
 
 class Method {

@@ -41,6 +41,31 @@ Derivative derivative_from(int value) {
   return static_cast<Derivative>(value);
 }
 
+Accuracy read_accuracy(const pairmat_options& options) {
+  constexpr Index kUsualApplies = 100;
+  const bool single = options.precision == PAIRMAT_SINGLE;
+  if (!(options.tolerance >= 0 && options.tolerance < 1)) {
+    throw Fault(Cause::input, "the tolerance is {}, but must be below 1, or 0 for the exact sum",
+                options.tolerance);
+  }
+  if (options.tolerance != 0 && options.tolerance < exact_bound(single)) {
+    throw Fault(Cause::input, "a tolerance of {} is below the {} that {} precision can keep{}",
+                options.tolerance, exact_bound(single), single ? "single" : "double",
+                single ? "; use double precision" : "");
+  }
+  if (options.applies < 0) {
+    throw Fault(Cause::input, "applies is {}, but cannot be negative", options.applies);
+  }
+  if (options.method < PAIRMAT_AUTO || options.method > PAIRMAT_MULTIPOLE) {
+    throw Fault(Cause::input, "unknown method {}", options.method);
+  }
+  if (options.method == PAIRMAT_MULTIPOLE && options.tolerance == 0) {
+    throw Fault(Cause::input, "the multipole method needs a tolerance");
+  }
+  return {options.tolerance, options.applies != 0 ? options.applies : kUsualApplies,
+          static_cast<pairmat_method>(options.method), options.check_products != 0};
+}
+
 // Replaces what `given` holds. `side` is "sources" or "targets".
 void read_cloud(Cloud& cloud, const pairmat_points& given, const char* side,
                 const ArrayReader& reader) {
@@ -181,6 +206,7 @@ Problem read_problem(const pairmat_options& options, const ArrayReader& reader) 
   parameter_block(problem.kernel);  // Refuses bad parameters before any points are copied.
   problem.single = options.precision == PAIRMAT_SINGLE;
   problem.line_info = options.line_info != 0;
+  problem.accuracy = read_accuracy(options);
   const auto read = [&](const pairmat_points& given, const char* side) {
     auto cloud = std::make_shared<Cloud>();
     read_cloud(*cloud, given, side, reader);

@@ -41,6 +41,14 @@ struct OuterTerms {
   Correction correction;
 };
 
+// How close to A a product must be, and what the planner may assume to get there.
+struct Accuracy {
+  double tolerance = 0;  // 0: exact.
+  Index applies = 0;
+  pairmat_method method = PAIRMAT_AUTO;
+  bool checks_products = false;
+};
+
 // The parts are shared, so that changing one copies no other.
 struct Problem {
   ResolvedKernel kernel;
@@ -49,6 +57,7 @@ struct Problem {
   std::shared_ptr<const OuterTerms> terms;
   bool single = false;
   bool line_info = false;
+  Accuracy accuracy;
 
   bool self() const { return targets == sources; }
   int dimension() const { return kernel.request.dimension; }
@@ -57,6 +66,9 @@ struct Problem {
   bool is_complex() const;
   bool is_symmetric() const;
 };
+
+// The relative error that the exact sum stays within.
+constexpr double exact_bound(bool single) { return single ? 1e-5 : 1e-13; }
 
 // Checks that the two agree.
 int dimension_of(const pairmat_array& sources, const pairmat_array& targets);

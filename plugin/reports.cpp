@@ -55,6 +55,16 @@ Json device_json(const DeviceFacts& facts) {
   return {{"device", facts.label()}, {"name", facts.name}, {"memory_bytes", facts.memory_bytes}};
 }
 
+Json multipole_json(const std::optional<MultipoleReport>& report) {
+  if (!report) return nullptr;
+  return {{"measured_error", report->measured_error},
+          {"inner_precision", report->single ? "single" : "double"},
+          {"levels", report->levels},
+          {"boxes", report->boxes},
+          {"leaf_size", report->leaf_size},
+          {"largest_rank", report->largest_rank}};
+}
+
 }  // namespace
 
 std::string operator_json(const OperatorReport& report) {
@@ -76,7 +86,10 @@ std::string operator_json(const OperatorReport& report) {
        {"precision", problem.single ? "single" : "double"},
        {"device", report.device.label()},
        {"device_name", report.device.name},
-       {"method", "exact"},
+       {"method", method.multipole ? "multipole" : "exact"},
+       {"method_reason", method.reason},
+       {"tolerance", problem.accuracy.tolerance},
+       {"multipole", multipole_json(method.multipole)},
        {"targets", problem.targets->count()},
        {"sources", problem.sources->count()},
        {"dimension", problem.dimension()},

@@ -13,8 +13,6 @@
 namespace pairmat {
 namespace {
 
-constexpr double kDoubleBound = 1e-13;
-constexpr double kSingleBound = 1e-5;
 constexpr double kSecondsForAllRows = 10;
 constexpr double kSecondsForASample = 3;
 constexpr double kSecondsPerBatch = 0.1;
@@ -138,7 +136,9 @@ void validate_result(const Problem& problem, const HostArray& x, const HostArray
   }
   const reference::Comparison comparison = reference::compare(found, sampled.rounded, per_point);
   const auto worst = static_cast<Index>(comparison.worst);
-  if (validation.bound == 0) validation.bound = problem.single ? kSingleBound : kDoubleBound;
+  if (validation.bound == 0) {
+    validation.bound = std::max(problem.accuracy.tolerance, exact_bound(problem.single));
+  }
   validation.error = comparison.error;
   validation.rounding_error =
       sampled.as_given.values.empty()

@@ -48,6 +48,9 @@ module pairmat_c
     type(c_array) :: weights, left, shift
     type(c_correction) :: correction
     integer(c_int32_t) :: precision = 0, target_derivative = 0, source_derivative = 0, line_info = 0
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: applies = 0
+    integer(c_int32_t) :: method = 0, check_products = 0
   end type
 
   type, bind(c) :: c_product

@@ -43,6 +43,12 @@ typedef enum pairmat_memory { PAIRMAT_HOST = 0, PAIRMAT_DEVICE = 1 } pairmat_mem
 
 typedef enum pairmat_precision { PAIRMAT_DOUBLE = 0, PAIRMAT_SINGLE = 1 } pairmat_precision;
 
+typedef enum pairmat_method {
+  PAIRMAT_AUTO = 0, /* The fastest that keeps the tolerance. */
+  PAIRMAT_EXACT = 1,
+  PAIRMAT_MULTIPOLE = 2 /* Wherever it can keep the tolerance, fastest or not. */
+} pairmat_method;
+
 typedef enum pairmat_operation {
   PAIRMAT_NO_TRANSPOSE = 0,
   PAIRMAT_TRANSPOSE = 1,
@@ -111,6 +117,13 @@ typedef struct pairmat_options {
   int32_t target_derivative; /* pairmat_derivative */
   int32_t source_derivative; /* PAIRMAT_VALUE or PAIRMAT_NORMAL_DERIVATIVE */
   int32_t line_info;         /* Nonzero: compile with line numbers for profilers and sanitizers. */
+  /* 0: the exact sum. Else |y - Ax| <= tolerance * max(|Ax|, g |x|) in the 2-norm, where g is
+   * |Kz| / |z| for a vector z of random signs. */
+  double tolerance;
+  int64_t applies;        /* How many products to weigh the set-up against. 0: 100. */
+  int32_t method;         /* pairmat_method */
+  int32_t check_products; /* Nonzero: every product samples its own error, which waits for the
+                             device, and is summed exactly if that is above the tolerance. */
 } pairmat_options;
 
 /* X and Y hold one right-hand side a column, with each point's components together. They may have
@@ -151,7 +164,7 @@ typedef struct pairmat_validation {
   int64_t max_points; /* Check the rows of at most this many points. 0: what takes seconds. */
   uint64_t seed;      /* Picks the sampled rows and the random vector. */
   /* In and out. */
-  double bound; /* 0: 1e-13 in double precision, 1e-5 in single. */
+  double bound; /* 0: the tolerance, else 1e-13 in double precision and 1e-5 in single. */
   /* Out, also after a mismatch. */
   double error;          /* Relative 2-norm of the worst component, on the points as rounded. */
   double rounding_error; /* What rounding the points to single precision changes besides. */

@@ -66,6 +66,10 @@ struct Options {
   pairmat_derivative target_derivative = PAIRMAT_VALUE;
   pairmat_derivative source_derivative = PAIRMAT_VALUE;
   bool line_info = false;
+  double tolerance = 0;
+  std::int64_t applies = 0;
+  pairmat_method method = PAIRMAT_AUTO;
+  bool check_products = false;
 };
 
 // The rest of Y <- alpha * op(A) * X + beta * Y.
@@ -122,6 +126,10 @@ class Lists {
     options.target_derivative = given.target_derivative;
     options.source_derivative = given.source_derivative;
     options.line_info = given.line_info ? 1 : 0;
+    options.tolerance = given.tolerance;
+    options.applies = given.applies;
+    options.method = given.method;
+    options.check_products = given.check_products ? 1 : 0;
     return options;
   }
 
