@@ -90,6 +90,8 @@ class Pipeline {
 
     std::unique_lock compiler = wait_for_compiler();
     Problem problem = load_problem(settings, job.input, Need::everything);
+    problem.expect_one_product();
+    problem.options.check_products = true;
     if (request_.xdmf) data::check_viewable(problem.y_cloud.dimension(), job.output.filename());
     for (const std::string& piece : job.input.layout().pieces()) problem.files.insert(piece);
     outputs_.prepare(job.output, problem.files);

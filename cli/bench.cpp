@@ -85,7 +85,8 @@ Json measure(const BenchRequest& request) {
 void print_report(const Json& report) {
   const auto time = [&](const char* key) { return duration(report[key].number()); };
   print(headline(report));
-  print_entry("rate", fmt::format("{:.3g} pairs/s with {}", report["pairs_per_second"].number(),
+  const char* unit = report["method"].text() == "exact" ? "pairs/s" : "equivalent pairs/s";
+  print_entry("rate", fmt::format("{:.3g} {} with {}", report["pairs_per_second"].number(), unit,
                                   counted(report["vectors"].integer(), "vector")));
   print_entry("product", fmt::format("{}, the median of {} ({} to {})", time("apply_seconds"),
                                      report["repeats"].integer(), time("fastest_seconds"),

@@ -25,6 +25,7 @@ member of a record (/locs/x), a slice of columns (/table/values[0:2]), or a numb
 
 Examples:
   pairmat apply cloud.h5 -o y.h5 --kernel 1/r
+  pairmat apply cloud.h5 -o y.h5 --kernel 1/r --tolerance 1e-6
   pairmat apply soundings.h5 -o y.h5 --kernel matern32 -p lengthscale=0.1 --x /depth
   pairmat apply stars.h5 -o field.h5 --kernel 1/r --gradient --points x,y,z --x mass --xdmf
   pairmat apply cloud.h5 -o y.h5 --kernel 'exp(1i*k*r)/r' -p k=2.5+1i --targets grid.h5:/points
@@ -35,6 +36,7 @@ inline constexpr Page validate{"Compares a product with the CPU reference",
                                R"(Examples:
   pairmat validate cloud.h5 --kernel gaussian -p lengthscale=0.3
   pairmat validate cloud.h5 --kernel 1/r --precision single --rows all
+  pairmat validate cloud.h5 --kernel laplace --tolerance 1e-6 --method multipole
   pairmat validate cloud.h5 --result y.h5)"};
 
 inline constexpr Page info{"Shows what a file holds, or the devices and built-in kernels",
@@ -56,6 +58,7 @@ inline constexpr Page inspect{"Shows how a kernel compiles for a GPU: registers,
 inline constexpr Page bench{"Times a kernel, and checks the result",
                             R"(Examples:
   pairmat bench --kernel laplace -n 262144
+  pairmat bench --kernel laplace -n 1e6 --tolerance 1e-3
   pairmat bench cloud.h5 --kernel my_kernel.hpp --precision single --vectors 16)"};
 
 }  // namespace pairmat::cli::help

@@ -100,7 +100,8 @@ Json describe_result(const data::hdf5::Object& root) {
       .set("layout", "pairmat result")
       .set("datasets", data::describe_contents(root));
   Json record;
-  for (const char* name : {"input", "kernel", "parameters", "options", "precision", "device"}) {
+  for (const char* name :
+       {"input", "kernel", "parameters", "options", "precision", "tolerance", "method", "device"}) {
     record.set(name, root.text(name));
   }
   record.set("version", root.text("pairmat_version"));

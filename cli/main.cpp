@@ -120,6 +120,15 @@ void add_operator_options(Command& command, Settings& settings, bool kernel_requ
                "Compile with line numbers for profilers and sanitizers");
 }
 
+void add_accuracy_options(Command& command, Settings& settings, const char* applies_meaning) {
+  command.group("Accuracy");
+  command.text("--tolerance", "E", settings.tolerance,
+               "The relative error allowed, for speed (0: the exact sum)");
+  command.one_of("--method", {"auto", "exact", "multipole"}, settings.method,
+                 "auto takes the fastest that keeps the tolerance");
+  command.text("--applies", "N", settings.applies, applies_meaning);
+}
+
 void add_cloud_options(Command& command, data::CloudRecipe& cloud, const char* kind_option) {
   command.one_of(kind_option, {"cube", "sphere", "plummer"}, cloud.kind,
                  "The kind of cloud (cube)");
@@ -137,6 +146,7 @@ void add_options(Command command, ApplyRequest& request) {
   command.text("--shard", "I/N", request.shard, "Do the I-th of N shares of the batch");
   command.flag("--xdmf", request.xdmf, "Also write a side file for ParaView");
   add_operator_options(command, request.settings);
+  add_accuracy_options(command, request.settings, "The products to weigh the set-up against (1)");
 }
 
 void add_options(Command command, ValidateRequest& request) {
@@ -147,8 +157,9 @@ void add_options(Command command, ValidateRequest& request) {
                "Check the rows of so many points (what takes seconds)");
   command.number("--seed", "S", request.seed, "Picks the sampled rows (0)");
   command.number("--bound", "E", request.bound,
-                 "The error allowed (1e-13, or 1e-5 in single precision)");
+                 "The error allowed (the tolerance, else 1e-13, or 1e-5 in single precision)");
   add_operator_options(command, request.settings, false);
+  add_accuracy_options(command, request.settings, "The products to weigh the set-up against (1)");
 }
 
 void add_options(Command command, InfoRequest& request) {
@@ -182,6 +193,7 @@ void add_options(Command command, BenchRequest& request) {
   command.number("--vectors", "K", request.vectors, "Time so many random right-hand sides at once");
   command.number("--repeats", "R", request.repeats, "Timed products (what takes two seconds)");
   add_operator_options(command, request.settings);
+  add_accuracy_options(command, request.settings, "The products to weigh the set-up against (100)");
   command.option("--vectors")->excludes(command.option("--x"));
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "cli/failure.hpp"
 #include "cli/json.hpp"
 #include "cli/selection.hpp"
 #include "data/clouds.hpp"
@@ -47,6 +48,18 @@ pairmat_derivative derivative(const std::string& word) {
   return word.empty() ? PAIRMAT_VALUE : PAIRMAT_VALUE_AND_GRADIENT;
 }
 
+void read_accuracy(const Settings& settings, Options& options) {
+  if (!settings.tolerance.empty()) {
+    options.tolerance = parse_amount("--tolerance", settings.tolerance, false);
+  }
+  if (!settings.applies.empty()) {
+    options.applies = static_cast<std::int64_t>(parse_amount("--applies", settings.applies, true));
+    if (options.applies < 1) refuse("--applies must be at least 1");
+  }
+  if (settings.method == "exact") options.method = PAIRMAT_EXACT;
+  if (settings.method == "multipole") options.method = PAIRMAT_MULTIPOLE;
+}
+
 class Loader {
  public:
   Loader(const Settings& settings, const data::Input& input, Need need)
@@ -62,6 +75,7 @@ class Loader {
     options.target_derivative = derivative(settings_.target_derivative);
     options.source_derivative = derivative(settings_.source_derivative);
     options.line_info = settings_.line_info;
+    read_accuracy(settings_, options);
     load_parameters();
 
     load_side("points", selection.sources, "--attribute", settings_.attributes, options.sources);
@@ -205,6 +219,10 @@ std::int64_t Problem::bytes() const {
   std::int64_t total = 0;
   for (const auto& [role, array] : arrays) total += std::ssize(array.bytes());
   return total;
+}
+
+void Problem::expect_one_product() {
+  if (options.applies == 0) options.applies = 1;
 }
 
 void Problem::use_random_x(std::int64_t vectors, std::uint64_t seed) {

@@ -36,6 +36,9 @@ struct Problem {
   std::int64_t vectors() const { return x().shape().size() == 3 ? x().shape()[2] : 1; }
   std::int64_t bytes() const;
 
+  // Unless --applies says otherwise. Several right-hand sides are still one product.
+  void expect_one_product();
+
   void use_random_x(std::int64_t vectors, std::uint64_t seed);
 
   // Room for the result, in the shape that the file gets.

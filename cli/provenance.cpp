@@ -13,7 +13,7 @@
 namespace pairmat::cli {
 namespace {
 
-constexpr std::array<std::pair<const char*, std::string Settings::*>, 13> single_options{{
+constexpr std::array<std::pair<const char*, std::string Settings::*>, 16> single_options{{
     {"points", &Settings::points},
     {"targets", &Settings::targets},
     {"points_in", &Settings::points_in},
@@ -27,6 +27,9 @@ constexpr std::array<std::pair<const char*, std::string Settings::*>, 13> single
     {"source_derivative", &Settings::source_derivative},
     {"operation", &Settings::operation},
     {"precision", &Settings::precision},
+    {"tolerance", &Settings::tolerance},
+    {"method", &Settings::method},
+    {"applies", &Settings::applies},
 }};
 
 constexpr std::array<std::pair<const char*, std::vector<std::string> Settings::*>, 3> list_options{{
@@ -61,6 +64,8 @@ std::string fingerprint(const Settings& settings, const Problem& problem) {
       "{} {} {} {} {} {} {} {}", library_version(), hash(kernel.str()), hash(options.at_zero),
       options.device.substr(0, options.device.find(':')), settings.precision == "single",
       settings.target_derivative, settings.source_derivative + ',', settings.operation);
+  text += fmt::format("\n{} {} {}", options.tolerance, static_cast<int>(options.method),
+                      options.applies);
   for (const auto& [role, array] : problem.arrays) {
     text += fmt::format("\n{} {} {} {} {}", role, data::to_string(array.shape()),
                         array.scalar().single, array.scalar().complex, hash(array.bytes()));
@@ -85,7 +90,7 @@ std::map<std::string, std::string> provenance(const Settings& settings, const st
                            "device", "device_name", "method"}) {
     if (!run[name].text().empty()) record[name] = run[name].text();
   }
-  for (const char* name : {"parameters", "datasets", "coincident", "periodic_box"}) {
+  for (const char* name : {"tolerance", "parameters", "datasets", "coincident", "periodic_box"}) {
     if (run.has(name)) record[name] = run[name].dump();
   }
   return record;

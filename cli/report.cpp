@@ -9,6 +9,20 @@
 #include "cli/interrupt.hpp"
 
 namespace pairmat::cli {
+namespace {
+
+std::string accuracy_text(const Json& run) {
+  std::string text = fmt::format("tolerance {:g}", run["tolerance"].number());
+  if (const Json multipole = run["multipole"]; multipole.has("measured_error")) {
+    text += fmt::format(", measured error {:.2e}", multipole["measured_error"].number());
+  }
+  if (const std::string reason = run["method_reason"].text(); !reason.empty()) {
+    text += fmt::format(", {} method ({})", run["method"].text(), reason);
+  }
+  return text;
+}
+
+}  // namespace
 
 Json describe_run(const Problem& problem, const Operator& op) {
   Json run = Json::parse(op.describe());
@@ -27,6 +41,7 @@ std::string headline(const Json& run) {
 
 data::Names remarks(const Json& run) {
   data::Names lines;
+  if (run["tolerance"].number() > 0) lines.push_back(accuracy_text(run));
   const Json coincident = run["coincident"];
   if (const std::int64_t duplicates = coincident["duplicates"].integer(); duplicates > 0) {
     const std::map<std::string, std::string> rules{{"at_zero", "what the kernel gives for them"},

@@ -15,7 +15,7 @@ Json describe_run(const Problem& problem, const Operator& op);
 // "1000 x 1000 points, laplace, double, exact on cpu (its name)"
 std::string headline(const Json& run);
 
-// Coincident points, and a periodic box that the sum ignores.
+// The tolerance and how it was kept, coincident points, and a periodic box that the sum ignores.
 data::Names remarks(const Json& run);
 
 std::string box_text(const Json& edges);

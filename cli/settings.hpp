@@ -31,6 +31,10 @@ struct Settings {
   std::string precision;
   std::string device;
   bool line_info = false;
+
+  std::string tolerance;
+  std::string method;
+  std::string applies;
 };
 
 }  // namespace pairmat::cli

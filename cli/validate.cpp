@@ -64,6 +64,9 @@ Json compare(const ValidateRequest& request) {
   if (settings.kernel.empty()) data::refuse("--kernel is required");
   Problem problem = load_problem(settings, open_input(request.input, settings),
                                  result ? Need::everything : Need::any_vector);
+  problem.expect_one_product();
+  // A stored result needs its tolerance as the bound, but no plan for a product.
+  if (result) problem.options.method = PAIRMAT_EXACT;
   if (!problem.has_x()) problem.use_random_x(1, request.seed);
   const data::Array y = result ? stored_y(*result, problem) : problem.new_y();
   const Check check{problem.flat(problem.x()),     problem.flat(y), problem.operation,
@@ -81,7 +84,7 @@ Json compare(const ValidateRequest& request) {
   require_finite(y);
 
   Json report = describe_run(problem, op).erase("kernel_source").set("input", request.input);
-  if (result) report.set("result", request.result);
+  if (result) report.set("result", request.result).set("method_reason", "");
   report.set("setup_seconds", setup_seconds).set("apply_seconds", result ? 0 : apply_seconds);
   bar.emplace();
   add_validation(report, problem, op.validate(check));

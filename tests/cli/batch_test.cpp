@@ -163,6 +163,12 @@ TEST_F(Batches, ResumeSkipsOnlyTheSameInputAndOptions) {
     EXPECT_EQ(run(fmt::format(" --resume {}", other)), (Names{"failed", "failed"})) << other;
   }
 
+  for (const char* other : {"--tolerance 1e-6", "--method exact", "--applies 2"}) {
+    EXPECT_EQ(run(fmt::format(" --resume {}", other)), (Names{"failed", "failed"})) << other;
+  }
+  EXPECT_EQ(run(" --resume --tolerance 0 --method auto --applies 1"),
+            (Names{"skipped", "skipped"}));
+
   const fs::file_time_type written = fs::last_write_time("in/b.h5");
   write_pair("in/b.h5", 7);
   fs::last_write_time("in/b.h5", written);

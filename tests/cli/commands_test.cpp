@@ -161,6 +161,13 @@ TEST_F(Commands, BadInputNamesItsCauseAndLeavesNothing) {
                  "bare.h5: /depth has 2 rows, but /points has 3 points");
   expect_refusal(apply + "-k 1/r --step 4", 2, "no step 4");
   expect_refusal(apply + "-k 1/r --device gpu0", 2, "gpu0");
+  expect_refusal(apply + "-k 1/r --tolerance tight", 2, "--tolerance takes a number");
+  expect_refusal(apply + "-k 1/r --tolerance 2", 2, "must be below 1");
+  expect_refusal(apply + "-k 1/r --tolerance 1e-9 --precision single", 2, "use double precision");
+  expect_refusal(apply + "-k 1/r --method multipole", 2, "needs a tolerance");
+  expect_refusal(apply + "-k 1/r --applies 0", 2, "--applies must be at least 1");
+  expect_refusal(apply + "-k 1/r --applies 1.5", 2, "--applies takes a whole number");
+  EXPECT_THAT(pairmat(apply + "-k 1/r --method fmm").err, HasSubstr("auto|exact|multipole"));
   expect_refusal(apply + "-k 1/r --weights 1e308", 1, "not finite in row");
   expect_refusal("apply gone.h5 -o y.h5 -k 1/r", 2, "gone.h5: No such file");
   expect_refusal("apply nan.h5 -o y.h5 -k 1/r", 2, "nan.h5: /points is not finite in row 2");
@@ -224,6 +231,39 @@ TEST_F(Commands, ValidateTakesOptionsButNoCodeFromAResult) {
   product("a.h5 -k 1/r --at-zero 2");
   expect_refusal("validate a.h5 --result product.h5", 2, "add --kernel 1/r --at-zero 2");
   EXPECT_EQ(pairmat("validate a.h5 --result product.h5 -k 1/r --at-zero 2").status, 0);
+}
+
+TEST_F(Commands, ReportsAndResultsGiveTheTolerance) {
+  for (const std::string command : {"apply -o y.h5 --overwrite", "validate", "bench --repeats 1"}) {
+    EXPECT_THAT(pairmat(command + " a.h5 -k 1/r --tolerance 1e-3 --method exact --applies 5").out,
+                AllOf(HasSubstr("exact on"), HasSubstr("tolerance 0.001"),
+                      Not(HasSubstr("equivalent")), Not(HasSubstr("measured"))));
+  }
+  const auto result = data::hdf5::Object::open("y.h5");
+  EXPECT_EQ(result.text("tolerance"), "0.001");
+  EXPECT_EQ(result.text("method"), "exact");
+}
+
+TEST_F(Commands, AStoredResultIsHeldToItsTolerance) {
+  product("a.h5 -k 1/r --tolerance 1e-3");
+  const std::string slightly_off = "validate a.h5 -k 1/r --result product.h5 --weights 1.0001";
+  const Json report = pairmat(slightly_off + " --json").json();
+  EXPECT_TRUE(report["passed"].truth());
+  EXPECT_EQ(report["bound"].number(), 1e-3);
+  EXPECT_EQ(pairmat(slightly_off + " --tolerance 1e-6").status, 1);
+}
+
+TEST_F(Commands, TheMultipoleMethodKeepsTheTolerance) {
+  ASSERT_EQ(pairmat("generate cube -n 3000 --dimension 2 --seed 1 -o plane.h5").status, 0);
+  const std::string multipole = " plane.h5 -k laplace2d --tolerance 1e-6 --method multipole";
+  const Json report = pairmat("apply -o y.h5 --json" + multipole).json();
+  EXPECT_EQ(report["method"].text(), "multipole");
+  EXPECT_EQ(report["tolerance"].number(), 1e-6);
+  const Json check = pairmat("validate plane.h5 --result y.h5 --rows all --json").json();
+  EXPECT_TRUE(check["passed"].truth());
+  EXPECT_LE(check["error"].number(), 1e-6);
+  EXPECT_THAT(pairmat("bench --repeats 1" + multipole).out,
+              AllOf(HasSubstr("equivalent pairs/s"), HasSubstr("measured error")));
 }
 
 TEST_F(Commands, InfoAndRunsReportAPeriodicBox) {
