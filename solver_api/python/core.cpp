@@ -87,7 +87,7 @@ void create(Operator* self, const std::string& kernel, const std::string& at_zer
             const std::string& device, bool single, std::pair<int, int> derivatives,
             const Tensors& arrays, const Tensors& parameters, const Tensors& source_attributes,
             const Tensors& target_attributes, const Indices& row_offsets, const Indices& columns,
-            bool replaces) {
+            bool replaces, double tolerance, int method, std::int64_t applies) {
   NamedArrays given = view(arrays);
   const Options options{.kernel = kernel,
                         .at_zero = at_zero,
@@ -103,7 +103,10 @@ void create(Operator* self, const std::string& kernel, const std::string& at_zer
                         .correction_replaces = replaces,
                         .precision = single ? PAIRMAT_SINGLE : PAIRMAT_DOUBLE,
                         .target_derivative = static_cast<pairmat_derivative>(derivatives.first),
-                        .source_derivative = static_cast<pairmat_derivative>(derivatives.second)};
+                        .source_derivative = static_cast<pairmat_derivative>(derivatives.second),
+                        .tolerance = tolerance,
+                        .applies = applies,
+                        .method = static_cast<pairmat_method>(method)};
   const nb::gil_scoped_release unlocked;
   Operator op(Library::linked(), options);
   op.set_progress(no_signal_came);

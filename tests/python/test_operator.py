@@ -130,6 +130,24 @@ def test_changes_reach_views_and_pickles_but_not_copies(covariance, assert_near,
     assert_near(copied @ x, before @ x)
 
 
+def test_the_tolerance_survives_moves_views_and_pickles(device):
+    A = pairmat.Operator("r", [0, 1, 2], tolerance=1e-3, method="exact", applies=5, device=device)
+    A.move_points([0, 1, 3])
+    for B in (A, A.T, A.H, pickle.loads(pickle.dumps(A.T))):
+        assert B.describe()["tolerance"] == B.validate().bound == 1e-3
+        assert B.describe()["method"] == "exact"
+
+
+def test_the_multipole_method_keeps_the_tolerance(device, rng):
+    points, x = rng.random((3000, 2)), rng.standard_normal(3000)
+    A = pairmat.Operator("laplace2d", points, tolerance=1e-6, method="multipole", device=device)
+    expected = -np.log(cdist(points, points) + np.eye(3000)) @ x / (2 * np.pi)
+    views = [A, pickle.loads(pickle.dumps(A.T))]
+    for B in views:
+        assert np.linalg.norm(B @ x - expected) <= 1e-6 * np.linalg.norm(expected)
+    assert [B.describe()["method"] for B in views] == ["multipole", "multipole"]
+
+
 def test_a_kernel_file_travels_in_the_pickle(device, tmp_path):
     file = tmp_path / "square.hpp"
     file.write_text(
@@ -171,6 +189,12 @@ def test_validate_fails_on_a_wrong_result(covariance, rng):
         ({"correction": sparse.eye(4)}, ValueError, "correction"),
         ({"precision": "half"}, ValueError, "half"),
         ({"device": "tpu"}, ValueError, "tpu"),
+        ({"tolerance": -1}, ValueError, "tolerance is -1"),
+        ({"tolerance": 1e-9, "precision": "single"}, ValueError, "use double precision"),
+        ({"method": "fmm"}, ValueError, "'fmm'.*'auto', 'exact', 'multipole'"),
+        ({"method": "multipole"}, ValueError, "needs a tolerance"),
+        ({"applies": -1}, ValueError, "applies is -1"),
+        ({"applies": 1.5}, TypeError, "integer"),
     ],
 )
 def test_bad_input_raises_ordinary_exceptions(options, error, words):

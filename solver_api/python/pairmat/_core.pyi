@@ -29,6 +29,9 @@ class Operator:
         row_offsets: _Indices,
         columns: _Indices,
         replaces: bool,
+        tolerance: float,
+        method: int,
+        applies: int,
         /,
     ) -> None: ...
     def apply(self, x: object, y: object, operation: int, stream: int, /) -> None: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import operator
 import os
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -16,6 +17,7 @@ from ._arrays import adapter_for, host_copy
 from ._setup import Setup, Shared, choice, host_copies, split_correction
 
 _DERIVATIVES = (None, "normal", "gradient", "value_and_gradient")  # As in pairmat_derivative.
+_METHODS = ("auto", "exact", "multipole")  # As in pairmat_method.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Operator(LinearOperator):  # type: ignore[misc]
 
     `kernel` is a built-in's name, an expression or a C++ file. `points` has a row for each source
     q, and `targets` for each p. The precision follows the points' dtype unless it is given.
+
+    Products are exact sums unless `tolerance` allows a relative error. Then `method="auto"` takes
+    the fastest method that keeps it, with the set-up weighed against `applies` products (100).
     """
 
     shape: tuple[int, int]
@@ -62,6 +67,9 @@ class Operator(LinearOperator):  # type: ignore[misc]
         source_derivative: Literal["normal"] | None = None,
         precision: Literal["double", "single"] | None = None,
         device: Any = "auto",
+        tolerance: float | None = None,
+        method: Literal["auto", "exact", "multipole"] = "auto",
+        applies: int | None = None,
     ) -> None:
         arrays = host_copies(dict(targets=targets, weights=weights, left=left, shift=shift))
         arrays["points"] = host_copy(points, "points")
@@ -88,6 +96,9 @@ class Operator(LinearOperator):  # type: ignore[misc]
             row_offsets=row_offsets,
             columns=columns,
             replaces=bool(correction_replaces),
+            tolerance=0.0 if tolerance is None else float(tolerance),
+            method=choice("method", method, _METHODS),
+            applies=0 if applies is None else operator.index(applies),
         )
         self._attach(Shared(setup), transposed=False, conjugated=False)
         if correction is not None and correction.shape != self.shape:
@@ -118,7 +129,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
         return "cpu" if self._device_index < 0 else f"cuda:{self._device_index}"
 
     def describe(self) -> dict[str, Any]:
-        """The kernel, parameters, device, method, precision and coincident points."""
+        """The kernel, parameters, device, method, tolerance, precision and coincident points."""
         description: dict[str, Any] = json.loads(self._shared.core.describe())
         return description
 
@@ -166,8 +177,8 @@ class Operator(LinearOperator):  # type: ignore[misc]
     ) -> Validation:
         """Compares `self @ x`, or `y` if it is given, with the CPU reference.
 
-        By default x is random, as many rows are checked as take seconds, and the bound is 1e-13 in
-        double precision and 1e-5 in single.
+        By default x is random, as many rows are checked as take seconds, and the bound is the
+        tolerance, or without one 1e-13 in double precision and 1e-5 in single.
         """
         given = host_copies(dict(x=x, y=y))
         if self._conjugates_vectors:

@@ -43,6 +43,9 @@ class Setup:
     row_offsets: NDArray[np.int64]
     columns: NDArray[np.int64]
     replaces: bool
+    tolerance: float
+    method: int
+    applies: int
 
     def __post_init__(self) -> None:
         if "\0" in self.kernel + self.at_zero:
