@@ -8,6 +8,7 @@ module pairmat_c
     enumerator :: pairmat_numerical_error, pairmat_out_of_memory, pairmat_system_error
     enumerator :: pairmat_float64 = 0, pairmat_float32, pairmat_complex128, pairmat_complex64
     enumerator :: pairmat_double = 0, pairmat_single
+    enumerator :: pairmat_auto = 0, pairmat_exact, pairmat_multipole
     enumerator :: pairmat_no_transpose = 0, pairmat_transpose, pairmat_adjoint
     enumerator :: pairmat_value = 0, pairmat_normal_derivative, pairmat_gradient
     enumerator :: pairmat_value_and_gradient
@@ -131,6 +132,12 @@ module pairmat_c
       import
       type(c_ptr), value :: op
       type(c_shape), intent(inout) :: shape
+    end function
+
+    integer(c_int) function c_describe(op, json) bind(c, name="pairmat_describe")
+      import
+      type(c_ptr), value :: op
+      type(c_ptr), intent(out) :: json
     end function
 
     type(c_ptr) function c_last_error() bind(c, name="pairmat_last_error")

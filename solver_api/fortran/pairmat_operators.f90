@@ -18,6 +18,9 @@ module pairmat_operators
     logical :: correction_replaces = .false.
     integer :: precision = pairmat_double
     integer :: target_derivative = pairmat_value, source_derivative = pairmat_value
+    real(c_double) :: tolerance = 0
+    integer :: method = pairmat_auto
+    integer(c_int64_t) :: applies = 0
   end type
 
   type :: pairmat_operator
@@ -26,7 +29,7 @@ module pairmat_operators
     type(c_shape) :: shape
   contains
     procedure :: create, destroy, rows, columns, device, handle
-    procedure :: set_parameter, move_points, validate
+    procedure :: set_parameter, move_points, validate, describe
     procedure, private :: refuse_copy
     generic :: assignment(=) => refuse_copy
     final :: finalize
@@ -37,10 +40,16 @@ contains
   ! The message of this thread's latest failed call.
   function pairmat_message() result(message)
     character(:), allocatable :: message
+    message = text_at(c_last_error())
+  end function
+
+  function text_at(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable :: text
     character(kind=c_char), pointer :: letters(:)
-    call c_f_pointer(c_last_error(), letters, [c_strlen(c_last_error())])
-    allocate (character(size(letters)) :: message)
-    message = transfer(letters, message)
+    call c_f_pointer(address, letters, [c_strlen(address)])
+    allocate (character(size(letters)) :: text)
+    text = transfer(letters, text)
   end function
 
   subroutine report(status, stat)
@@ -82,6 +91,9 @@ contains
     c%precision = options%precision
     c%target_derivative = options%target_derivative
     c%source_derivative = options%source_derivative
+    c%tolerance = options%tolerance
+    c%method = options%method
+    c%applies = options%applies
 
     call self%destroy()
     status = c_create(c, self%op)
@@ -154,6 +166,19 @@ contains
     name = "cpu"
     if (self%shape%device_index >= 0) write (name, "(a, i0)") "cuda:", self%shape%device_index
     device = trim(name)
+  end function
+
+  ! The kernel, device, method and tolerance as JSON. It is empty after a failure.
+  function describe(self, stat) result(json)
+    class(pairmat_operator), intent(in) :: self
+    integer, intent(out), optional :: stat
+    character(:), allocatable :: json
+    type(c_ptr) :: address
+    integer(c_int) :: status
+    json = ""
+    status = c_describe(self%op, address)
+    if (status == pairmat_success) json = text_at(address)
+    call report(status, stat)
   end function
 
   ! For the functions of pairmat_c.

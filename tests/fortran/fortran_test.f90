@@ -13,6 +13,8 @@ program fortran_test
   call real_operator()
   call complex_operator()
   call correction_counts_from_one()
+  call accuracy_options()
+  call multipole_keeps_the_tolerance()
   call failures()
   print "(i0, a, i0, a)", passed, " passed, ", failed, " failed"
   if (failed > 0) error stop 1
@@ -139,6 +141,49 @@ contains
     call a%create(options)
     call pairmat_apply(a, [1.0_dp, 2.0_dp, 3.0_dp], y)
     call expect_near(y, [32.0_dp, 4.0_dp, 22.0_dp], "a correction")
+  end subroutine
+
+  subroutine accuracy_options()
+    type(pairmat_options) :: options
+    type(pairmat_operator) :: a
+    integer :: stat
+
+    options%kernel = "r"
+    options%points = pairmat_array([0.0, 1.0, 2.0])
+    options%method = pairmat_multipole
+    call a%create(options, stat)
+    call expect(index(pairmat_message(), "needs a tolerance") > 0, "multipole with no tolerance")
+    call expect(len(a%describe(stat)) == 0, "no description of what was not created")
+
+    options%method = pairmat_exact
+    options%tolerance = 1e-3_dp
+    options%applies = -1
+    call a%create(options, stat)
+    call expect(index(pairmat_message(), "applies is -1") > 0, "a negative count of products")
+
+    options%applies = 5
+    call a%create(options)
+    call expect(index(a%describe(), '"tolerance":0.001') > 0, "the tolerance in the description")
+  end subroutine
+
+  subroutine multipole_keeps_the_tolerance()
+    integer, parameter :: many = 3000
+    type(pairmat_options) :: options
+    type(pairmat_operator) :: a
+    real(dp) :: plane(2, many), error
+    integer :: stat
+
+    do i = 1, many
+      plane(:, i) = modulo(i*i*[0.6180339887_dp, 0.4142135623_dp], 1.0_dp)
+    end do
+    options%kernel = "laplace2d"
+    options%points = pairmat_array(plane)
+    options%tolerance = 1e-6_dp
+    options%method = pairmat_multipole
+    call a%create(options)
+    call a%validate(error, stat)
+    call expect(stat == pairmat_success .and. error <= 1e-6_dp, "an error within the tolerance")
+    call expect(index(a%describe(), '"method":"multipole"') > 0, "the multipole method")
   end subroutine
 
   subroutine failures()
