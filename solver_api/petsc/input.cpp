@@ -213,6 +213,19 @@ bool read_options(MPI_Comm comm, OptionItems items, Input& input) {
   if (const char* choices = "none|normal"; given("source_derivative", choices)) {
     options.source_derivative = parse_choice<pairmat_derivative>(text, choices);
   }
+  if (given("tolerance", "The relative error allowed, or 0 for the exact sum")) {
+    PetscReal tolerance = 0;
+    check(PetscOptionsStringToReal(text.c_str(), &tolerance));
+    options.tolerance = tolerance;
+  }
+  if (const char* choices = "auto|exact|multipole"; given("method", choices)) {
+    options.method = parse_choice<pairmat_method>(text, choices);
+  }
+  if (given("applies", "The products to weigh the set-up against")) {
+    PetscInt applies = 0;
+    check(PetscOptionsStringToInt(text.c_str(), &applies));
+    options.applies = applies;
+  }
   if (given("dense_rows", "The most rows of a diagonal block that is stored")) {
     check(PetscOptionsStringToInt(text.c_str(), &input.dense_rows));
   }

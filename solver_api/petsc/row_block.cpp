@@ -81,6 +81,18 @@ Points keeping(const Json& needed, const Points& points) {
   return kept;
 }
 
+std::string entry_text(const Json& description, const std::string& key) {
+  return ", " + key + " " + description.at(key).dump();
+}
+
+std::string method_text(const Json& description) {
+  std::string text = entry_text(description, "method");
+  if (description.at("tolerance") == 0) return text;
+  text += entry_text(description, "method_reason") + entry_text(description, "tolerance");
+  const Json& multipole = description.at("multipole");
+  return multipole.is_null() ? text : text + entry_text(multipole, "measured_error");
+}
+
 // Collective. Gives the layout `block` rows for each point, and returns this rank's points.
 Range distribute(PetscLayout layout, const Table& points, PetscInt block, const char* side) {
   const std::int64_t size = std::int64_t{points.rows()} * block;
@@ -160,8 +172,15 @@ RowBlock::RowBlock(Mat matrix, const Input& input) : comm_(PetscObjectComm(objec
 std::string RowBlock::summary() const {
   const Json own = Json::parse(own_->describe());
   std::string line = to_string(own_->rows()) + " rows";
-  for (const char* key : {"kernel", "parameters", "precision", "method", "device", "device_name"}) {
-    line += std::string(", ") + key + " " + own.at(key).dump();
+  for (const char* key : {"kernel", "parameters", "precision", "device", "device_name"}) {
+    line += entry_text(own, key);
+  }
+  line += method_text(own);
+  // Each block of columns has its own plan.
+  if (own.at("tolerance") == 0) return line;
+  for (const auto& [first, op] : remotes_) {
+    line += "; columns " + to_string(first) + " to " + to_string(first + op.columns() - 1) +
+            method_text(Json::parse(op.describe()));
   }
   return line;
 }

@@ -24,7 +24,7 @@ class RowBlock {
 
   const std::shared_ptr<const Operator>& own() const { return own_; }
 
-  // One line on the rank's rows, kernel and device.
+  // One line on the rank's rows, kernel, device and methods.
   std::string summary() const;
 
   // Collective: y <- alpha * op(A) * x + beta * y.

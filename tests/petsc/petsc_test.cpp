@@ -5,6 +5,8 @@
 #include <petscksp.h>
 
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <string>
 #include <vector>
@@ -33,18 +35,19 @@ double distance(PetscInt i, PetscInt j) {
 
 // This rank's points. Shares are uneven, and with three ranks the middle one has none.
 struct Share {
-  explicit Share(PetscInt total, PetscInt offset = 0) {
+  explicit Share(PetscInt total, PetscInt offset = 0, PetscInt axes = 3) : dimension(axes) {
     const PetscInt cuts[3][4] = {
         {0, total}, {0, total / 3, total}, {0, total / 4, total / 4, total}};
     const PetscInt* mine = &cuts[PetscGlobalSize - 1][PetscGlobalRank];
     count = mine[1] - mine[0];
     for (PetscInt i = offset + mine[0]; i < offset + mine[1]; ++i) {
-      for (int axis = 0; axis < 3; ++axis) points.push_back(coordinate(i, axis));
+      for (int axis = 0; axis < dimension; ++axis) points.push_back(coordinate(i, axis));
       charges.push_back(1 + coordinate(i, 2));
     }
   }
 
   PetscInt count;
+  PetscInt dimension;
   std::vector<PetscReal> points;
   std::vector<PetscReal> charges;
 };
@@ -77,7 +80,7 @@ class Petsc : public testing::Test {
     OK(MatSetOptionsPrefix(A, with_options("-mat_type pairmat " + options).c_str()));
     OK(MatSetFromOptions(A));
     OK(MatPairmatSetKernel(A, kernel));
-    OK(MatPairmatSetPoints(A, sources.count, 3, sources.points.data()));
+    OK(MatPairmatSetPoints(A, sources.count, sources.dimension, sources.points.data()));
     return own(A);
   }
 
@@ -199,6 +202,21 @@ class Petsc : public testing::Test {
     return own(ksp);
   }
 
+  // What MatView prints, which only the first rank gets.
+  static std::string view_of(Mat A) {
+    char* letters = nullptr;
+    std::size_t size = 0;
+    std::FILE* stream = open_memstream(&letters, &size);
+    PetscViewer viewer = nullptr;
+    OK(PetscViewerASCIIOpenWithFILE(PETSC_COMM_WORLD, stream, &viewer));
+    OK(MatView(A, viewer));
+    OK(PetscViewerDestroy(&viewer));
+    std::fclose(stream);
+    std::string text(letters, size);
+    std::free(letters);
+    return text;
+  }
+
   // The message with which the call fails on this rank.
   static std::string failure_of(const std::function<PetscErrorCode()>& call) {
     std::string message;
@@ -295,6 +313,34 @@ TEST_F(Petsc, ALargeDiagonalBlockIsNotStored) {
   EXPECT_STREQ(type, rows > 0 ? MATPAIRMAT : MATSEQDENSE);
 }
 
+TEST_F(Petsc, TheViewGivesTheToleranceOfEveryBlock) {
+  const auto [A, dense] = covariance(
+      30, "-mat_pairmat_tolerance 1e-3 -mat_pairmat_method exact -mat_pairmat_applies 5");
+  expect_same_products(A, dense);
+  const std::string view = view_of(A);
+  if (PetscGlobalRank != 0) return;
+  EXPECT_THAT(view, testing::ContainsRegex("rows[^;]*method \"exact\"[^;]*tolerance 0.001"));
+  if (PetscGlobalSize == 1) return;
+  EXPECT_THAT(view, testing::ContainsRegex("; columns [0-9]+ to 29,[^\n]*tolerance 0.001"));
+}
+
+TEST_F(Petsc, TheMultipoleMethodKeepsTheTolerance) {
+  const Share plane(3000, 0, 2);
+  Mat A = create("laplace2d", plane, "-mat_pairmat_tolerance 1e-6 -mat_pairmat_method multipole");
+  Mat exact = create("laplace2d", plane);
+  OK(MatSetUp(A));
+  OK(MatSetUp(exact));
+  Vec x = random_vector(A, false);
+  Vec found = random_vector(A, true);
+  Vec expected = random_vector(A, true);
+  OK(MatMult(A, x, found));
+  OK(MatMult(exact, x, expected));
+  expect_near(found, expected, 1e-6);
+  const std::string view = view_of(A);
+  if (PetscGlobalRank != 0) return;
+  EXPECT_THAT(view, HasSubstr("method \"multipole\""));
+}
+
 TEST_F(Petsc, AnErrorOnOneRankEndsTheCallOnAllAndTheNextWorks) {
   const Share share(20);
   const bool last = PetscGlobalRank == PetscGlobalSize - 1;
@@ -333,6 +379,15 @@ TEST_F(Petsc, BadInputIsNamed) {
   if (!PetscDefined(USE_COMPLEX)) {
     EXPECT_THAT(failure(create("exp(1i*r)", share)), HasSubstr("real numbers"));
   }
+  EXPECT_THAT(failure(create("1/r", share, "-mat_pairmat_tolerance 2")), HasSubstr("below 1"));
+  EXPECT_THAT(failure(create("1/r", share, "-mat_pairmat_method multipole")),
+              HasSubstr("needs a tolerance"));
+  EXPECT_THAT(failure(create("1/r", share, "-mat_pairmat_applies -1")), HasSubstr("applies is -1"));
+  Mat misspelt = create("1/r", share);
+  OK(MatSetOptionsPrefix(misspelt,
+                         with_options("-mat_type pairmat -mat_pairmat_method fmm").c_str()));
+  EXPECT_THAT(failure_of([&] { return MatSetFromOptions(misspelt); }),
+              HasSubstr("auto|exact|multipole"));
   Mat A = create("1/r", share);
   OK(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, 19, 19));
   EXPECT_THAT(failure(A), HasSubstr("19 rows, but 20 points"));
