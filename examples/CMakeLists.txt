@@ -1,5 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
+set(nbody_test_arguments 500 20)
+
 # Each example is one file and one test.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp c_*.c)
 foreach(source IN LISTS sources)
@@ -15,7 +17,7 @@ foreach(source IN LISTS sources)
   else()
     target_link_libraries(${name} PRIVATE pairmat)
   endif()
-  pairmat_add_test(example_${name} ${name})
+  pairmat_add_test(example_${name} ${name} ${${name}_test_arguments})
 endforeach()
 
 set_target_properties(c_cg PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
