@@ -33,6 +33,13 @@ find_package(Threads REQUIRED)
 if(PAIRMAT_CUDA)
   find_package(CUDAToolkit 12)
 endif()
+if(CUDAToolkit_FOUND)
+  # For CUB alone. The driver compiles the PTX of the last for newer cards.
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "")
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
+  set(CMAKE_CUDA_STANDARD 17)
+  enable_language(CUDA)
+endif()
 
 add_subdirectory(solver_api)
 add_subdirectory(kernels)

@@ -42,6 +42,8 @@ struct Declaration {
 struct ParameterValue {
   std::vector<std::complex<double>> numbers;
   bool is_complex = false;  // By its type, even with no imaginary part.
+
+  bool operator==(const ParameterValue&) const = default;
 };
 
 using Parameters = std::map<std::string, ParameterValue>;

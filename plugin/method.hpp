@@ -14,10 +14,15 @@ namespace pairmat {
 struct Progress {
   pairmat_progress callback = nullptr;
   void* context = nullptr;
+  double start = 0;  // The part of the whole call that this stands for.
+  double length = 1;
 
   explicit operator bool() const { return callback != nullptr; }
+  Progress of_part(double begin, double end, double whole) const {
+    return {callback, context, start + length * begin / whole, length * (end - begin) / whole};
+  }
   void report(double fraction_done) const {
-    if (callback != nullptr && callback(context, fraction_done) != 0) {
+    if (callback != nullptr && callback(context, start + length * fraction_done) != 0) {
       throw Fault(Cause::cancelled, "cancelled by the progress callback");
     }
   }
@@ -80,6 +85,9 @@ class Method {
 };
 
 std::unique_ptr<Method> make_exact_method(const Problem& problem, Device& device, Queue& queue);
+
+// For a problem with a tolerance.
+std::unique_ptr<Method> make_planned_method(const Problem& problem, Device& device, Queue& queue);
 
 // The oracle itself, for a CPU with no compiler.
 std::unique_ptr<Method> make_oracle_method(const Problem& problem);

@@ -14,6 +14,7 @@ std::unique_ptr<Method> choose_method(const Problem& problem, Device& device, Qu
       !CpuCompiler().found()) {
     return make_oracle_method(problem);
   }
+  if (problem.accuracy.tolerance > 0) return make_planned_method(problem, device, queue);
   return make_exact_method(problem, device, queue);
 }
 

@@ -49,10 +49,12 @@ struct Sampled {
 // Takes points in a random order, so that wherever it stops it has a fair sample.
 Sampled sample_rows(const Problem& problem, const reference::Vectors& x,
                     const pairmat_validation& request, const Progress& progress) {
-  const Rounding rounding(problem);
+  // A tolerance is kept against the points as they were given.
+  const bool rounds = problem.single && problem.accuracy.tolerance == 0;
+  const Rounding rounding = rounds ? Rounding(problem) : Rounding();
   const reference::Operator rounded = reference_operator(problem, rounding);
   std::optional<reference::Operator> as_given;
-  if (problem.single && (rounding.moves_points() || !problem.sources->attributes.empty() ||
+  if (rounds && (rounding.moves_points() || !problem.sources->attributes.empty() ||
                          !problem.targets->attributes.empty())) {
     as_given = reference_operator(problem, Rounding());
   }
@@ -134,7 +136,9 @@ void validate_result(const Problem& problem, const HostArray& x, const HostArray
   for (const Index point : sampled.points) {
     for (Index k = 0; k < per_point; ++k) found.push_back(y[point * per_point + k]);
   }
-  const reference::Comparison comparison = reference::compare(found, sampled.rounded, per_point);
+  // A tolerance holds for a whole vector, and the exact sum's bound for each component.
+  const reference::Comparison comparison = reference::compare(
+      found, sampled.rounded, problem.accuracy.tolerance > 0 ? y.columns : per_point);
   const auto worst = static_cast<Index>(comparison.worst);
   if (validation.bound == 0) {
     validation.bound = std::max(problem.accuracy.tolerance, exact_bound(problem.single));

@@ -3,15 +3,19 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #include "kernels/compile/files.hpp"
 
 namespace pairmat {
 namespace {
+
+constexpr const char* kTableSuffix = ".pairmat-table";
 
 std::atomic<std::int64_t> compilations{0};
 
@@ -73,6 +77,35 @@ void write_entry(const std::filesystem::path& path, const std::string& key,
   }
 }
 
+void delete_oldest_tables(const std::string& directory) {
+  constexpr std::uintmax_t kBytesKept = std::uintmax_t{4} << 30;
+  namespace fs = std::filesystem;
+  std::error_code ignored;  // Another process may be deleting too.
+  std::vector<std::pair<fs::file_time_type, fs::path>> tables;
+  for (fs::directory_iterator entry(directory, ignored), end; entry != end; entry.increment(ignored)) {
+    if (entry->path().extension() == kTableSuffix) {
+      tables.emplace_back(entry->last_write_time(ignored), entry->path());
+    }
+  }
+  std::ranges::sort(tables, std::greater());
+  std::uintmax_t total = 0;
+  for (const auto& [time, path] : tables) {
+    const std::uintmax_t size = fs::file_size(path, ignored);
+    if (!ignored && (total += size) > kBytesKept) fs::remove(path, ignored);
+  }
+}
+
+Compiled cached(const std::string& what, const char* suffix, const std::function<Compiled()>& make) {
+  const std::string directory = cache_directory();
+  if (directory.empty()) return make();
+  const std::string key = fmt::format("{}\n{}\n{}", PAIRMAT_VERSION, embedded_headers_digest(), what);
+  const std::string path = fmt::format("{}/{:016x}{}", directory, digest(key), suffix);
+  if (std::optional<Compiled> found = read_entry(path, key)) return std::move(*found);
+  Compiled made = make();
+  write_entry(path, key, made);
+  return made;
+}
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -90,17 +123,18 @@ std::string cache_directory() {
 std::int64_t compilation_count() { return compilations; }
 
 Compiled compile_cached(const Compiler& compiler, const Source& source) {
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", PAIRMAT_VERSION, compiler.identity(),
-                                      embedded_headers_digest(), source.line_info, source.text);
-  const std::string directory = cache_directory();
-  const std::string path = fmt::format("{}/{:016x}.code", directory, digest(key));
-  if (!directory.empty()) {
-    if (std::optional<Compiled> cached = read_entry(path, key)) return std::move(*cached);
-  }
-  ++compilations;
-  Compiled compiled = compiler.compile(source, embedded_headers());
-  if (!directory.empty()) write_entry(path, key, compiled);
-  return compiled;
+  const std::string what = fmt::format("{}\n{}\n{}", compiler.identity(), source.line_info, source.text);
+  return cached(what, ".code", [&] {
+    ++compilations;
+    return compiler.compile(source, embedded_headers());
+  });
+}
+
+std::string cached_numbers(const std::string& key, const std::function<std::string()>& work_out) {
+  return cached(key, kTableSuffix, [&] {
+    delete_oldest_tables(cache_directory());
+    return Compiled{work_out(), {}, {}};
+  }).binary;
 }
 
 }  // namespace pairmat

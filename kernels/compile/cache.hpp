@@ -1,7 +1,8 @@
-// The disk cache of compiled code.
+// The disk cache of compiled code, and of other things that are slow to work out.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "kernels/compile/compiler.hpp"
@@ -10,6 +11,10 @@ namespace pairmat {
 
 // A missing, damaged or unwritable entry costs a compile and nothing else.
 Compiled compile_cached(const Compiler& compiler, const Source& source);
+
+// Likewise for bytes that follow from the key. Since each parameter value has its own, the oldest
+// are deleted to keep them all under 4 GB.
+std::string cached_numbers(const std::string& key, const std::function<std::string()>& work_out);
 
 // Empty if the environment names no home for it.
 std::string cache_directory();

@@ -27,6 +27,24 @@ std::string spec(const ResolvedKernel& kernel, bool single) {
                      static_cast<int>(kernel.request.at_source), kernel.per_axis);
 }
 
+std::string loop(const ResolvedKernel& kernel, bool single, const LoopShape& shape) {
+  return spec(kernel, single) +
+         fmt::format(R"(struct Loop : Spec {{
+  static constexpr bool transposed = {}, mirrored = {}, symmetric = {}, centred = {};
+  static constexpr bool tensor = {}, masked = {}, replaces = {};
+  static constexpr FarLoop far{{{}}};
+  static constexpr int rows = {}, vectors = {}, unroll = {}, blocks = {};
+}};
+)",
+                     shape.transposed, shape.mirrored, kernel.symmetric(), shape.centred,
+                     shape.tensor, shape.masked, shape.replaces, static_cast<int>(shape.far),
+                     shape.rows, shape.vectors, shape.unroll, shape.blocks);
+}
+
+std::string alone(const char* header) {
+  return fmt::format("#include \"tiles/{}\"\nusing namespace pairmat;\n", header);
+}
+
 }  // namespace
 
 std::string numbered_as(const std::string& name, const std::string& text) {
@@ -59,18 +77,25 @@ std::string stages_program(const ResolvedKernel& kernel, bool single) {
 
 std::string tiles_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape) {
   return around(kernel.source, shape.gpu ? "gpu_tiles.hpp" : "cpu_tiles.hpp") +
-         spec(kernel, single) +
-         fmt::format(R"(struct Loop : Spec {{
-  static constexpr bool transposed = {}, mirrored = {}, symmetric = {}, centred = {};
-  static constexpr bool tensor = {};
-  static constexpr FarLoop far{{{}}};
-  static constexpr int rows = {}, vectors = {}, unroll = {}, blocks = {};
-}};
-PAIRMAT_TILES
-)",
-                     shape.transposed, shape.mirrored, kernel.symmetric(), shape.centred,
-                     shape.tensor, static_cast<int>(shape.far), shape.rows, shape.vectors,
-                     shape.unroll, shape.blocks);
+         loop(kernel, single, shape) + "PAIRMAT_TILES\n";
+}
+
+std::string list_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape) {
+  return around(kernel.source, shape.gpu ? "tree/gpu_list_tiles.hpp" : "tree/cpu_list_tiles.hpp") +
+         loop(kernel, single, shape) + "PAIRMAT_TILES\n" +
+         (shape.samples ? "PAIRMAT_STAGE(KernelStages<Loop>, sample, SampleArguments)\n" : "") +
+         (shape.replaces ? "PAIRMAT_STAGE(KernelStages<Loop>, subtract, ListArguments)\n" : "");
+}
+
+std::string tree_program(int dimension) {
+  return fmt::format("{}constexpr int kAxes = {};\nPAIRMAT_TREE_STAGES\n",
+                     alone("tree/program.hpp"), dimension);
+}
+
+std::string translation_program(bool gpu, bool single) {
+  return fmt::format("{}using Float = {};\nPAIRMAT_TILES\n",
+                     alone(gpu ? "tree/gpu_translation.hpp" : "tree/cpu_translation.hpp"),
+                     single ? "float" : "double");
 }
 
 }  // namespace pairmat

@@ -1,4 +1,4 @@
-// The source text of each program that is compiled around a kernel.
+// The source text of each program that is compiled at run time.
 #pragma once
 
 #include <string>
@@ -14,6 +14,9 @@ struct LoopShape {
   bool mirrored = false;  // Each pair of points is visited once, for both of its entries.
   bool centred = false;   // p and q differ from the coordinates that d comes from.
   bool tensor = false;
+  bool masked = false;    // These three are for a loop over lists.
+  bool replaces = false;  // It also leaves out the correction's entries.
+  bool samples = false;   // Its program has the stage that samples the kernel.
   FarLoop far = FarLoop::none;
   int rows = 1;  // A GPU lane's, or a CPU tile's.
   int vectors = 1;
@@ -28,5 +31,10 @@ std::string declaration_program(const std::string& kernel_source, int dimension)
 std::string oracle_program(const ResolvedKernel& kernel);
 std::string stages_program(const ResolvedKernel& kernel, bool single);
 std::string tiles_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
+std::string list_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
+
+// These two need no kernel.
+std::string tree_program(int dimension);
+std::string translation_program(bool gpu, bool single);
 
 }  // namespace pairmat

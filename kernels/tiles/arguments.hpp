@@ -2,6 +2,10 @@
 // A `void*` points at reals of the working precision.
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <string.h>  // NOLINT(modernize-deprecated-headers): CUDA has memcpy as a global name.
+#endif
+
 #include "pairmat/kernel/declare.hpp"
 
 namespace pairmat {
@@ -9,6 +13,16 @@ namespace pairmat {
 inline constexpr int kChunk = 32;              // Columns that a tile takes at a time: one a lane.
 inline constexpr int kPointPadding = 512;      // No tile reads past a multiple of this.
 inline constexpr int kMostKernelBytes = 2048;  // A kernel object travels as a launch argument.
+
+constexpr int smaller(int a, int b) { return a < b ? a : b; }
+constexpr int larger(int a, int b) { return a < b ? b : a; }
+
+template <class Object, class F>
+Object object_from(const F* bytes) {
+  Object object;
+  memcpy(static_cast<void*>(&object), bytes, sizeof(Object));
+  return object;
+}
 
 // In the order of pairmat_derivative.
 enum class Derivative : unsigned char { none, normal, gradient, value_and_gradient };

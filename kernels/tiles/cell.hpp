@@ -8,9 +8,6 @@ namespace pairmat {
 // A tile sums this many chunks before it adds to its slot, so that rounding errors stay flat in N.
 inline constexpr int kChunksPerRun = 4;
 
-constexpr int smaller(int a, int b) { return a < b ? a : b; }
-constexpr int larger(int a, int b) { return a < b ? b : a; }
-
 // The bits of the chunk at `chunk_begin` that stand for columns below `column`.
 inline unsigned bits_below(int column, int chunk_begin) {
   const int count = column - chunk_begin;

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "tiles/cpu_maths.hpp"
+#include "tiles/cpu_simd.hpp"
 #include "tiles/interaction.hpp"
 #include "tiles/platform.hpp"
-
-#ifdef __clang__
-#define PAIRMAT_SIMD _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
-#else
-#define PAIRMAT_SIMD _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
-#endif
 
 namespace pairmat {
 
@@ -31,7 +26,7 @@ class CpuTile {
       }
     }
     for (begin_ = cell_.row_begin; begin_ < cell_.row_end; begin_ += kRows) {
-      rows_ = (smaller(kRows, cell_.row_end - begin_) + kLanes - 1) / kLanes * kLanes;
+      rows_ = (smaller(kRows, cell_.row_end - begin_) + kSimdLanes - 1) / kSimdLanes * kSimdLanes;
       hold_rows();
       const int first = cell_.on_diagonal ? begin_ : cell_.column_begin;
       for (int run = first; run < cell_.column_end; run += kChunksPerRun * kChunk) add_run(run);
@@ -40,7 +35,6 @@ class CpuTile {
 
  private:
   using Row = typename Differences<I>::Row;
-  static constexpr int kLanes = 16;
   static constexpr int kRows = Loop::rows;
   static constexpr int kFields = I::output_fields;
   static constexpr bool kWide = !is_held<I::D>;
@@ -58,11 +52,6 @@ class CpuTile {
         for (int f = 0; f < I::input_fields; ++f) held_x_[f][i] = x[f].raw;
       }
     }
-  }
-
-  template <int N, int Pitch>
-  static Vector<Real, N> gather(const F (&fields)[N][Pitch], Index i) {
-    return make_vector<N>([&](int f) { return Real(fields[f][i]); });
   }
 
   void add_run(int run) {
@@ -103,21 +92,21 @@ class CpuTile {
     const typename I::Input column_x = I::input_at(a_.x, sides.columns, chunk + k);
     const typename Format<F>::Bits bit = 1U << k;
     const Index begin = begin_;
-    alignas(64) F column_sums[kFields][kLanes] = {};
-    for (Index group = 0; group < rows_; group += kLanes) {
+    alignas(64) F column_sums[kFields][kSimdLanes] = {};
+    for (Index group = 0; group < rows_; group += kSimdLanes) {
       PAIRMAT_SIMD
-      for (Index lane = 0; lane < kLanes; ++lane) {
+      for (Index lane = 0; lane < kSimdLanes; ++lane) {
         const Index i = group + lane;
-        const Row row{gather(held_, i)};
-        auto row_sum = gather(row_sums_, i);
-        auto column_sum = gather(column_sums, lane);
+        const Row row{gathered<Real>(held_, i)};
+        auto row_sum = gathered<Real>(row_sums_, i);
+        auto column_sum = gathered<Real>(column_sums, lane);
         Pair<Real, I::D> pair;
         if constexpr (kWide) {
           pair = geometry.stored_pair(begin + i, chunk + k, r2_[k][i]);
         } else {
           pair = geometry.pair(row, column);
         }
-        const auto row_x = Loop::mirrored ? gather(held_x_, i) : column_x;
+        const auto row_x = Loop::mirrored ? gathered<Real>(held_x_, i) : column_x;
         I::template add<Masked>(interaction.entries(pair, row, column),
                                 Masked && (left_out_[i] & bit) != 0, row_x, column_x, row_sum,
                                 column_sum);
@@ -130,19 +119,8 @@ class CpuTile {
     }
     if constexpr (Loop::mirrored) {
       for (int f = 0; f < kFields; ++f) {
-        cell_.column_slot[f * cell_.slot_stride + chunk + k] += lane_sum<kLanes>(column_sums[f]);
+        cell_.column_slot[f * cell_.slot_stride + chunk + k] += lane_sum<kSimdLanes>(column_sums[f]);
       }
-    }
-  }
-
-  template <int N>
-  static F lane_sum(const F* values) {
-    if constexpr (N == 1) {
-      return values[0];
-    } else {
-      F halves[N / 2];
-      for (int k = 0; k < N / 2; ++k) halves[k] = values[k] + values[k + N / 2];
-      return lane_sum<N / 2>(halves);
     }
   }
 
@@ -151,15 +129,15 @@ class CpuTile {
     constexpr int kColumns = 8;
     const Sides& sides = a_.sides;
     const typename I::M::Metric metric = interaction_.metric;
-    for (Index group = 0; group < rows_; group += kLanes) {
+    for (Index group = 0; group < rows_; group += kSimdLanes) {
       for (int first = 0; first < kChunk; first += kColumns) {
-        alignas(64) F sums[kColumns][kLanes] = {};
+        alignas(64) F sums[kColumns][kSimdLanes] = {};
         for (int axis = 0; axis < I::D; ++axis) {
           const F* p = static_cast<const F*>(sides.rows.coordinates) + axis * sides.rows.stride;
           const F* q =
               static_cast<const F*>(sides.columns.coordinates) + axis * sides.columns.stride;
           PAIRMAT_SIMD
-          for (Index lane = 0; lane < kLanes; ++lane) {
+          for (Index lane = 0; lane < kSimdLanes; ++lane) {
             PAIRMAT_UNROLL
             for (int k = 0; k < kColumns; ++k) {
               const Real d = p[begin_ + group + lane] - q[chunk + first + k];
@@ -168,7 +146,7 @@ class CpuTile {
           }
         }
         for (int k = 0; k < kColumns; ++k) {
-          for (int lane = 0; lane < kLanes; ++lane) {
+          for (int lane = 0; lane < kSimdLanes; ++lane) {
             r2_[first + k][group + lane] = metric.common_weight().raw * sums[k][lane];
           }
         }

@@ -6,16 +6,6 @@
 
 namespace pairmat {
 
-template <class T, int M, int N>
-Vector<T, M + N> joined(const Vector<T, M>& first, const Vector<T, N>& second) {
-  return make_vector<M + N>([&](int k) { return k < M ? first[k] : second[k - M]; });
-}
-
-template <int First, int Count, class T, int N>
-Vector<T, Count> slice(const Vector<T, N>& whole) {
-  return make_vector<Count>([&](int k) { return whole[First + k]; });
-}
-
 // If mirrored, the lanes walk the chunk's columns in rotation and hand each column's sum on to the
 // lane that takes it next. The chunk is shelved twice over, so that the rotation needs no wrap.
 template <class Loop, class I>

@@ -5,36 +5,15 @@
 //   sum: (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1)
 #pragma once
 
-#include "pairmat/kernel/vector.hpp"
+#include "tiles/gpu_warp.hpp"
 
 namespace pairmat {
 
 template <class F, int N>
-struct Fragment;
+struct Fragment {
+  F values[N];
 
-template <int N>
-struct Fragment<double, N> {
-  double values[N];
-
-  void set(int k, double value) { values[k] = value; }
-};
-
-// TF32 keeps 11 bits, so a float is cut into a head and a tail. Heads multiply in TF32. The two
-// cross terms are 2¹⁰ times smaller, so they share one product of pairs of 8-bit numbers: the left
-// factor's (tail, head) by the right one's (value, tail).
-template <int N>
-struct Fragment<float, N> {
-  unsigned head[N];
-  unsigned cross[N];
-
-  void set(int k, float value) {
-    head[k] = __float_as_uint(value) & 0xffffe000U;
-    const float tail = value - __uint_as_float(head[k]);
-    constexpr bool left = N == 4;
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;"
-        : "=r"(cross[k])
-        : "f"(left ? tail : value), "f"(left ? __uint_as_float(head[k]) : tail));
-  }
+  void set(int k, F value) { values[k] = value; }
 };
 
 template <class F, int N, class Element>
@@ -61,6 +40,41 @@ inline void multiply_add_16x8x4(double upper, double lower, double right, double
   }
 #endif
 }
+
+#if __CUDA_ARCH__ < 800
+
+// These cards have neither instruction, so the lanes pass their numbers round.
+template <class F>
+void multiply_add(const Fragment<F, 4>& a, const Fragment<F, 2>& b, F (&sum)[4]) {
+  PAIRMAT_UNROLL
+  for (int k = 0; k < 8; ++k) {
+    PAIRMAT_UNROLL
+    for (int e = 0; e < 4; ++e) {
+      sum[e] += __shfl_sync(kAllLanes, a.values[k / 4 * 2 + e / 2], lane_index() / 4 * 4 + k % 4) *
+                __shfl_sync(kAllLanes, b.values[k / 4], (lane_index() % 4 * 2 + e % 2) * 4 + k % 4);
+    }
+  }
+}
+
+#else
+
+// TF32 keeps 11 bits, so a float is cut into a head and a tail. Heads multiply in TF32. The two
+// cross terms are 2¹⁰ times smaller, so they share one product of pairs of 8-bit numbers: the left
+// factor's (tail, head) by the right one's (value, tail).
+template <int N>
+struct Fragment<float, N> {
+  unsigned head[N];
+  unsigned cross[N];
+
+  void set(int k, float value) {
+    head[k] = __float_as_uint(value) & 0xffffe000U;
+    const float tail = value - __uint_as_float(head[k]);
+    constexpr bool left = N == 4;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;"
+        : "=r"(cross[k])
+        : "f"(left ? tail : value), "f"(left ? __uint_as_float(head[k]) : tail));
+  }
+};
 
 inline void multiply_add(const Fragment<double, 4>& left, const Fragment<double, 2>& right,
                          double (&sum)[4]) {
@@ -90,5 +104,7 @@ inline void multiply_add(const Fragment<float, 4>& a, const Fragment<float, 2>& 
 }
 
 #undef PAIRMAT_MMA
+
+#endif
 
 }  // namespace pairmat

@@ -35,20 +35,15 @@ struct GpuTiles {
                                : warp_bytes * 2 <= block_bytes ? 2
                                                                : 1;
 
-  // The host's TileArguments, cut off after the kernel object.
-  struct Arguments {
-    alignas(16) char bytes[sizeof(TileArguments) - kMostKernelBytes + sizeof(typename I::Kernel)];
-  };
+  using Arguments = UsedArguments<TileArguments, typename I::Kernel>;
 
   static void run(const Arguments& bytes, Index begin, Index end) {
-    extern __shared__ int4 warp_memory[];
     const auto& a = reinterpret_cast<const TileArguments&>(bytes);
     if constexpr (!is_single<typename I::Real>) GpuMaths::fill_tables();
-    // Through a shuffle, so that the compiler knows that the warp agrees on it.
-    const int warp = __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
+    const int warp = warp_index();
     const Index index = begin + Index{blockIdx.x} * warps + warp;
     if (index >= end) return;
-    char* memory = reinterpret_cast<char*>(warp_memory) + warp * warp_bytes;
+    char* memory = block_memory() + warp * warp_bytes;
     for_its_case(reinterpret_cast<const typename I::Kernel&>(a.kernel),
                  [&](const auto& kernel) __attribute__((always_inline)) {
                    run_cell(a, I{kernel, typename I::M::Metric(a.axis_weights)},
@@ -124,11 +119,4 @@ struct GpuTiles {
 
 }  // namespace pairmat
 
-#define PAIRMAT_TILES                                                                          \
-  using Tiles = GpuTiles<Loop>;                                                                \
-  PAIRMAT_RECORD LaunchRecord launch_record{.threads = Tiles::warps * kLanes,                  \
-                                            .shared_bytes = Tiles::warps * Tiles::warp_bytes}; \
-  extern "C" __global__ void __launch_bounds__(Tiles::warps* kLanes, Loop::blocks)             \
-      tiles(const __grid_constant__ Tiles::Arguments a, Index begin, Index end) {              \
-    Tiles::run(a, begin, end);                                                                 \
-  }
+#define PAIRMAT_TILES PAIRMAT_GPU_TILES(GpuTiles<Loop>, Loop::blocks)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pairmat/kernel/vector.hpp"
+#include "tiles/arguments.hpp"
 
 namespace pairmat {
 
@@ -9,6 +10,20 @@ inline constexpr int kLanes = 32;
 inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 inline int lane_index() { return static_cast<int>(threadIdx.x % kLanes); }
+
+// Through a shuffle, so that the compiler knows that the warp agrees on it.
+inline int warp_index() { return __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0); }
+
+inline char* block_memory() {
+  extern __shared__ int4 dynamic_memory[];
+  return reinterpret_cast<char*>(dynamic_memory);
+}
+
+// The host's arguments, cut off after the kernel object with which they end.
+template <class Whole, class Kernel>
+struct UsedArguments {
+  alignas(16) char bytes[sizeof(Whole) - kMostKernelBytes + sizeof(Kernel)];
+};
 
 // For an address that only this lane adds to, so the order is fixed. The atomic just spares a load.
 inline void add_in_order(float* sum, float term) {
@@ -44,6 +59,16 @@ Vector<F, N> load_packets(const F* values) {
     return packet;
   });
   return make_vector<N>([&](int k) { return packets[k / size].values[k % size]; });
+}
+
+template <class T, int M, int N>
+Vector<T, M + N> joined(const Vector<T, M>& first, const Vector<T, N>& second) {
+  return make_vector<M + N>([&](int k) { return k < M ? first[k] : second[k - M]; });
+}
+
+template <int First, int Count, class T, int N>
+Vector<T, Count> slice(const Vector<T, N>& whole) {
+  return make_vector<Count>([&](int k) { return whole[First + k]; });
 }
 
 // Records of N numbers in shared memory, laid out so that neighbouring places never conflict.

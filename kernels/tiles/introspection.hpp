@@ -1,10 +1,6 @@
 // Reads a kernel's declarations at compile time, and constructs it from a parameter block.
 #pragma once
 
-#ifndef __CUDACC_RTC__
-#include <string.h>  // NOLINT(modernize-deprecated-headers): CUDA has memcpy as a global name.
-#endif
-
 #include "pairmat/kernel.hpp"
 #include "tiles/arguments.hpp"
 
@@ -14,13 +10,6 @@ inline constexpr int kMostParameters = 64;
 inline constexpr int kMostAttributeReals = 48;
 inline constexpr int kMostBlockEntries = 256;
 inline constexpr int kLongestName = 63;
-
-template <class Object, class F>
-Object object_from(const F* bytes) {
-  Object object;
-  memcpy(static_cast<void*>(&object), bytes, sizeof(Object));
-  return object;
-}
 
 template <class T>
 concept Block = requires { T::rows + T::columns; };

@@ -18,6 +18,16 @@ inline void raise_to(int* shared, int value) {
 #endif
 }
 
+// So is a sum of whole numbers.
+inline void add_to(Index* shared, Index value) {
+  if (value == 0) return;
+#ifdef __CUDACC_RTC__
+  atomicAdd(reinterpret_cast<unsigned long long*>(shared), static_cast<unsigned long long>(value));
+#else
+  __atomic_fetch_add(shared, value, __ATOMIC_RELAXED);
+#endif
+}
+
 // Subnormal floats count as zero in the tile loops. On the CPU one costs a hundred cycles, and
 // Gaussian tails are full of them. The caller restores the thread's mode; a GPU's is compiled in.
 inline void flush_subnormals() {
@@ -34,10 +44,18 @@ inline void flush_subnormals() {
 
 #define PAIRMAT_OUT_OF_LINE __noinline__
 #define PAIRMAT_RECORD extern "C" __device__ const
-#define PAIRMAT_STAGE(name, Arguments)                                                           \
+#define PAIRMAT_STAGE(Owner, name, Arguments)                                                           \
   extern "C" __global__ void name(const __grid_constant__ Arguments a, Index begin, Index end) { \
     const Index index = begin + Index{blockIdx.x} * blockDim.x + threadIdx.x;                    \
-    if (index < end) Stages<Spec>::name(a, index);                                               \
+    if (index < end) Owner::name(a, index);                                               \
+  }
+#define PAIRMAT_GPU_TILES(Type, blocks) \
+  using Tiles = Type; \
+  PAIRMAT_RECORD LaunchRecord launch_record{.threads = Tiles::warps * kLanes, \
+                                            .shared_bytes = Tiles::warps * Tiles::warp_bytes}; \
+  extern "C" __global__ void __launch_bounds__(Tiles::warps* kLanes, blocks) \
+      tiles(const __grid_constant__ Tiles::Arguments a, Index begin, Index end) { \
+    Tiles::run(a, begin, end); \
   }
 
 #else
@@ -45,21 +63,12 @@ inline void flush_subnormals() {
 #define PAIRMAT_OUT_OF_LINE __attribute__((noinline))
 #define PAIRMAT_EXPORT extern "C" __attribute__((visibility("default")))
 #define PAIRMAT_RECORD PAIRMAT_EXPORT const
-#define PAIRMAT_STAGE(name, Arguments)                              \
+#define PAIRMAT_STAGE(Owner, name, Arguments)                              \
   PAIRMAT_EXPORT void name(const void* a, Index begin, Index end) { \
     for (Index index = begin; index < end; ++index) {               \
-      Stages<Spec>::name(*static_cast<const Arguments*>(a), index); \
+      Owner::name(*static_cast<const Arguments*>(a), index); \
     }                                                               \
   }
 
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
-
-#define PAIRMAT_STAGES                         \
-  PAIRMAT_STAGE(configure, ConfigureArguments) \
-  PAIRMAT_STAGE(measure, PackArguments)        \
-  PAIRMAT_STAGE(pack, PackArguments)           \
-  PAIRMAT_STAGE(collect, CollectArguments)     \
-  PAIRMAT_STAGE(finish, FinishArguments)       \
-  PAIRMAT_STAGE(entries, EntriesArguments)     \
-  PAIRMAT_STAGE(probe, ProbeArguments)

@@ -108,7 +108,7 @@ struct Stages {
     const int source = a.sides.columns.rank[column / Entries::columns];
     const int component =
         static_cast<int>(row % Entries::rows * Entries::columns + column % Entries::columns);
-    const Index corrected = find(a.sides.correction, target, source);
+    const Index corrected = find_entry(a.sides.correction, target, source);
     Value value = 0;
     if (corrected < 0 || !a.sides.correction.replaces) {
       Dense dense;
@@ -197,12 +197,6 @@ struct Stages {
                 : sum(static_cast<const F*>(a.slots) + at, a.slot_count, a.slot_size));
   }
 
-  static Index find(const SparseRows& sparse, int row, int column) {
-    if (sparse.offsets == nullptr) return -1;
-    const Index entry = first_entry_from(sparse, row, column);
-    return entry < sparse.offsets[row + 1] && sparse.columns[entry] == column ? entry : -1;
-  }
-
   // Out of line, so that a long kernel is compiled once for all stages.
   PAIRMAT_OUT_OF_LINE static Rule entry_at(const KernelState& state, const void* axis_weights,
                                            PointRef<F> target, PointRef<F> source, Meeting meeting,
@@ -236,7 +230,7 @@ struct Stages {
     const int last = a.sides.rows.last[point];
     for (int j = a.sides.rows.first[point], end = 0; j < last; j = end) {
       end = end_of_equal_entries(a, point, j, last);
-      if (a.sides.correction.replaces && find(a.sides.correction, point, j) >= 0) continue;
+      if (a.sides.correction.replaces && find_entry(a.sides.correction, point, j) >= 0) continue;
       Dense dense;
       entry_between(a.sides, a.terms, point, j, dense);
       for (int input = 0; input < inputs; ++input) {
@@ -296,3 +290,12 @@ struct Stages {
 };
 
 }  // namespace pairmat
+
+#define PAIRMAT_STAGES                         \
+  PAIRMAT_STAGE(Stages<Spec>, configure, ConfigureArguments) \
+  PAIRMAT_STAGE(Stages<Spec>, measure, PackArguments)        \
+  PAIRMAT_STAGE(Stages<Spec>, pack, PackArguments)           \
+  PAIRMAT_STAGE(Stages<Spec>, collect, CollectArguments)     \
+  PAIRMAT_STAGE(Stages<Spec>, finish, FinishArguments)       \
+  PAIRMAT_STAGE(Stages<Spec>, entries, EntriesArguments)     \
+  PAIRMAT_STAGE(Stages<Spec>, probe, ProbeArguments)

@@ -58,4 +58,11 @@ inline Index first_entry_from(const SparseRows& sparse, int row, int column) {
   return low;
 }
 
+// -1 if the correction has no such entry.
+inline Index find_entry(const SparseRows& sparse, int row, int column) {
+  if (sparse.offsets == nullptr) return -1;
+  const Index entry = first_entry_from(sparse, row, column);
+  return entry < sparse.offsets[row + 1] && sparse.columns[entry] == column ? entry : -1;
+}
+
 }  // namespace pairmat

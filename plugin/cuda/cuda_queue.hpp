@@ -24,6 +24,8 @@ class CudaQueue final : public Queue {
   void stop_timer() override;
   double timed_seconds() const override;
 
+  CUstream stream() const { return stream_; }
+
  private:
   using Event = std::unique_ptr<CUevent_st, CUresult (*)(CUevent)>;
   static Event make_event(CUcontext context, unsigned flags);

@@ -7,6 +7,7 @@
 #include "kernels/compile/nvrtc_compiler.hpp"
 #include "plugin/cuda/block_cache.hpp"
 #include "plugin/cuda/cuda_queue.hpp"
+#include "plugin/cuda/primitives.hpp"
 
 namespace pairmat {
 namespace {
@@ -116,7 +117,44 @@ class CudaDevice final : public Device {
            as_seen == pointer;
   }
 
+  void sort(Queue& queue, Buffer& keys, Buffer& values, int bits) override {
+    const Buffer sorted_keys = allocate(keys.bytes);
+    const Buffer sorted_values = allocate(values.bytes);
+    const Buffer scratch = with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
+      return sort_pairs(room, bytes, keys.as<unsigned long>(), sorted_keys.as<unsigned long>(),
+                        values.as<int>(), sorted_values.as<int>(),
+                        static_cast<int>(values.bytes / sizeof(int)), bits, stream);
+    });
+    queue.wait();
+    keys = sorted_keys;
+    values = sorted_values;
+  }
+
+  Index accumulate(Queue& queue, Index* values, Index count) override {
+    queue.clear(values + count, sizeof(Index));
+    const Buffer scratch = with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
+      return exclusive_sum(room, bytes, values, count + 1, stream);
+    });
+    Index total = 0;
+    queue.copy(&total, values + count, sizeof total);
+    return total;
+  }
+
  private:
+  // Returns the scratch, which the work still uses.
+  template <class Primitive>
+  Buffer with_scratch(Queue& queue, const Primitive& primitive) {
+    CUstream stream = static_cast<CudaQueue&>(queue).stream();
+    std::size_t bytes = 0;
+    const char* error = primitive(nullptr, bytes, stream);
+    Buffer scratch = allocate(bytes);
+    if (error == nullptr) error = primitive(scratch.as(), bytes, stream);
+    if (error != nullptr) {
+      throw Fault(Cause::system, "building a tree on {} failed: {}", facts_.name, error);
+    }
+    return scratch;
+  }
+
   DeviceFacts facts_;
   CUcontext context_;
   BlockCache device_blocks_{context_, false};

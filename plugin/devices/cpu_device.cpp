@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstring>
 #include <new>
+#include <numeric>
+#include <parallel/algorithm>
 
 #include "kernels/compile/cpu_compiler.hpp"
 #include "kernels/compile/shared_object.hpp"
@@ -86,6 +88,24 @@ class CpuDevice final : public Device {
             bytes};
   }
   Buffer allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
+
+  void sort(Queue& /*queue*/, Buffer& keys, Buffer& values, int /*bits*/) override {
+    std::vector<std::pair<std::uint64_t, int>> pairs(values.bytes / sizeof(int));
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      pairs[k] = {keys.as<std::uint64_t>()[k], values.as<int>()[k]};
+    }
+    __gnu_parallel::stable_sort(pairs.begin(), pairs.end(),
+                                [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      std::tie(keys.as<std::uint64_t>()[k], values.as<int>()[k]) = pairs[k];
+    }
+  }
+
+  Index accumulate(Queue& /*queue*/, Index* values, Index count) override {
+    values[count] = 0;
+    std::exclusive_scan(values, values + count + 1, values, Index{0});
+    return values[count];
+  }
 
  private:
   DeviceFacts facts_{

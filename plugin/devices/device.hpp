@@ -98,6 +98,12 @@ class Device {
   virtual Buffer allocate_pinned(std::size_t bytes) = 0;
   // Whether compiled code on this device can reach the address.
   virtual bool reaches(const void* address) const = 0;
+
+  // A stable sort of 64-bit keys, by their low bits, with an int for each. Both buffers may be
+  // exchanged for others. This and the next are complete when they return.
+  virtual void sort(Queue& queue, Buffer& keys, Buffer& values, int bits) = 0;
+  // Replaces each of count + 1 values by the sum of those before it, and returns the last.
+  virtual Index accumulate(Queue& queue, Index* values, Index count) = 0;
 };
 
 // What libpairmat_cuda.so exports as pairmat_cuda_module.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "pairmat/kernel/pair.hpp"
+#include "plugin/exact/outer_steps.hpp"
 #include "plugin/exact/pacer.hpp"
 #include "plugin/exact/probe.hpp"
 #include "plugin/exact/tuning.hpp"
@@ -50,6 +51,7 @@ class ExactMethod final : public Method {
         layout_(earlier != nullptr && earlier->layout_->serves(problem)
                     ? earlier->layout_
                     : std::make_shared<Layout>(problem, device, queue)),
+        steps_{problem_, kernel_, *layout_, device, queue},
         rule_(probe_kernel(problem, *layout_, kernel_, device, queue)) {
     if (earlier == nullptr) return;
     scratch_ = earlier->scratch_;
@@ -71,10 +73,10 @@ class ExactMethod final : public Method {
           static_cast<int>(std::min<Index>(plan.vectors_at_once, product.x.columns - first));
       const Packing packing{vectors, kind.parts, product.operation == PAIRMAT_ADJOINT,
                             rescales(product) ? plan.scratch.magnitudes.as<int>() : nullptr};
-      FinishArguments finish = finish_arguments(plan, product, kind.transposed, first, packing);
-      pack(plan, finish);
+      FinishArguments finish = steps_.finish_arguments(product, first, packing, plan.scratch.packed);
+      steps_.pack(finish, plan.vectors_at_once);
       run_tiles(plan, finish, pacer);
-      queue_.launch(kernel_.finish, &finish, 0, Index{finish.sides.rows.count} * vectors);
+      steps_.finish(finish);
     }
     latest_ = {loop_name(plan.shape), problem_.dimension() > kMostHeldCoordinates,
                plan.shape.rows,       plan.shape.vectors,
@@ -82,22 +84,7 @@ class ExactMethod final : public Method {
                plan.schedule.passes()};
   }
 
-  void entries(const EntriesRequest& request) override {
-    const pairmat_array& block = request.block;
-    DeviceStore store(device_, queue_);
-    const auto put = [&](const Index* list, Index count) {
-      return list == nullptr ? nullptr : store.put(std::vector(list, list + count));
-    };
-    const EntriesArguments arguments{layout_->sides(false),
-                                     terms(false),
-                                     put(request.rows, block.rows),
-                                     put(request.columns, block.columns),
-                                     strided(block),
-                                     block.rows,
-                                     request.diagonal};
-    queue_.launch(kernel_.entries, &arguments, 0, block.rows * block.columns);
-    queue_.wait();
-  }
+  void entries(const EntriesRequest& request) override { steps_.entries(request); }
 
   std::unique_ptr<Method> changed_to(const Problem& problem) const override {
     return std::make_unique<ExactMethod>(problem, device_, queue_, this);
@@ -118,16 +105,8 @@ class ExactMethod final : public Method {
 
  private:
   ProductKind kind_of(const Product& product) const {
-    const bool complex = has_complex_type(product.x) ||
-                         problem_.kernel.declaration.complex_entries ||
-                         column_scale(product).is_complex;
-    return {product.operation != PAIRMAT_NO_TRANSPOSE, complex ? 2 : 1,
+    return {product.operation != PAIRMAT_NO_TRANSPOSE, steps_.parts_of(product),
             std::min<Index>(product.x.columns, kWidestPlan)};
-  }
-
-  const HostArray& column_scale(const Product& product) const {
-    return product.operation == PAIRMAT_NO_TRANSPOSE ? problem_.terms->weights
-                                                     : problem_.terms->left;
   }
 
   // Numbers that come in double may lie outside single precision's range. And where a block or a
@@ -142,23 +121,9 @@ class ExactMethod final : public Method {
     return problem_.single && (in_double || hidden);
   }
 
-  Terms terms(bool transposed) const {
-    Terms result = layout_->terms(transposed);
-    result.state = kernel_.state;
-    result.axis_weights = kernel_.weights.working;
-    return result;
-  }
-
-  int inputs(bool transposed) const {
-    return transposed ? problem_.kernel.rows() : problem_.kernel.columns();
-  }
-
   const Plan& plan_for(const ProductKind& kind) {
     if (const auto found = plans_.find(kind); found != plans_.end()) return found->second;
-    if (queue_.capturing()) {
-      throw Fault(Cause::input,
-                  "call prepare for this kind of product before capturing it in a graph");
-    }
+    refuse_unprepared_capture(queue_);
     return plans_.emplace(kind, make_plan(kind)).first->second;
   }
 
@@ -186,7 +151,7 @@ class ExactMethod final : public Method {
 
     const Schedule& schedule = plan.schedule;
     const std::size_t real = problem_.single ? sizeof(float) : sizeof(double);
-    const Index fields = Index{plan.vectors_at_once} * kind.parts * inputs(kind.transposed);
+    const Index fields = Index{plan.vectors_at_once} * kind.parts * steps_.inputs(kind.transposed);
     grow(scratch_.packed, real * fields * sides.columns.stride);
     grow(scratch_.slots,
          real * schedule.slot_size * schedule.slots_per_step * schedule.steps_per_pass);
@@ -200,45 +165,7 @@ class ExactMethod final : public Method {
     if (buffer.bytes < bytes) buffer = device_.allocate(bytes);
   }
 
-  FinishArguments finish_arguments(const Plan& plan, const Product& product, bool transposed,
-                                   Index first_vector, const Packing& packing) {
-    const auto from_first = [&](const pairmat_array& array) {
-      Strided view = strided(array);
-      if (!is_empty(array)) {
-        view.data = static_cast<char*>(view.data) +
-                    first_vector * array.column_stride * scalar_bytes(array);
-      }
-      return view;
-    };
-    return {.sides = layout_->sides(transposed),
-            .terms = terms(transposed),
-            .x = from_first(product.x),
-            .y = from_first(product.y),
-            .packed = plan.scratch.packed.as(),
-            .slots = plan.scratch.slots.as(),
-            .totals = plan.scratch.totals.as<double>(),
-            .slot_stride = plan.schedule.grid.slot_stride(),
-            .slot_size = plan.schedule.slot_size,
-            .slot_count = 0,
-            .ways = plan.schedule.ways,
-            .packing = packing,
-            .alpha = {product.alpha.real(), product.alpha.imag()},
-            .beta = {product.beta.real(), product.beta.imag()}};
-  }
-
-  void pack(const Plan& plan, const FinishArguments& finish) {
-    const PackArguments arguments{
-        finish.sides.columns,     finish.x,       finish.terms.column_scale,
-        plan.scratch.packed.as(), finish.packing, inputs(finish.terms.transposed)};
-    if (finish.packing.magnitudes != nullptr) {
-      queue_.clear(finish.packing.magnitudes, plan.scratch.magnitudes.bytes);
-      queue_.launch(kernel_.measure, &arguments, 0,
-                    arguments.measuring_lanes() * finish.packing.vectors);
-    }
-    queue_.launch(kernel_.pack, &arguments, 0, arguments.points.stride * plan.vectors_at_once);
-  }
-
-  // Leaves the sums in the totals, or else in the slots and their count in `finish`.
+  // Leaves the sums in the totals or else in the slots, and tells `finish` where.
   void run_tiles(const Plan& plan, FinishArguments& finish, Pacer& pacer) {
     const Schedule& schedule = plan.schedule;
     TileArguments tiles{finish.sides,
@@ -265,6 +192,11 @@ class ExactMethod final : public Method {
         queue_.launch(kernel_.collect, &collect, 0, schedule.slot_size * schedule.ways);
       }
     }
+    finish.slots = tiles.slots;
+    finish.totals = plan.scratch.totals.as<double>();
+    finish.slot_stride = schedule.grid.slot_stride();
+    finish.slot_size = schedule.slot_size;
+    finish.ways = schedule.ways;
     finish.slot_count = schedule.ways == 0 ? slots : 0;
   }
 
@@ -273,6 +205,7 @@ class ExactMethod final : public Method {
   Queue& queue_;
   KernelInstance kernel_;
   std::shared_ptr<Layout> layout_;
+  OuterSteps steps_;
   std::optional<Rule> rule_;
   std::map<ProductKind, Plan> plans_;
   Scratch scratch_;

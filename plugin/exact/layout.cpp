@@ -92,17 +92,32 @@ Layout::Layout(const Problem& problem, Device& device, Queue& queue)
       rounding_(problem),
       order_(spatial_order(problem, rounding_)),
       store_(device, queue),
-      gpu_(device.facts().gpu()) {
+      with_boxes_(device.facts().gpu()) {
   const auto put = problem.single ? &Layout::put_points<float> : &Layout::put_points<double>;
   sources_ = (this->*put)(*problem.sources, order_.sources, problem.self(), true);
   targets_ =
       problem.self() ? sources_ : (this->*put)(*problem.targets, order_.targets, true, false);
-  terms_.row_scale = put_values(problem.terms->left);
-  terms_.column_scale = put_values(problem.terms->weights);
-  terms_.shift = put_values(problem.terms->shift);
-  terms_.self = problem.self();
+  put_terms();
   for (OrderedSide* side : {&order_.sources, &order_.targets})
     *side = {std::move(side->order), {}, {}, {}};
+}
+
+Layout::Layout(const Problem& problem, SpatialOrder order, DeviceStore store,
+               const PointArrays& targets, const PointArrays& sources)
+    : problem_(problem),
+      rounding_(problem),
+      order_(std::move(order)),
+      store_(std::move(store)),
+      targets_(targets),
+      sources_(sources) {
+  put_terms();
+}
+
+void Layout::put_terms() {
+  terms_.row_scale = put_values(problem_.terms->left);
+  terms_.column_scale = put_values(problem_.terms->weights);
+  terms_.shift = put_values(problem_.terms->shift);
+  terms_.self = problem_.self();
 }
 
 bool Layout::serves(const Problem& problem) const {
@@ -193,7 +208,7 @@ Strided Layout::put_values(const HostArray& values) {
 
 Sides Layout::put_sides(bool transposed) {
   Sides sides{transposed ? sources_ : targets_, transposed ? targets_ : sources_, {}};
-  if (gpu_) {
+  if (with_boxes_) {
     sides.rows.boxes =
         problem_.single ? put_boxes<float>(transposed) : put_boxes<double>(transposed);
   }

@@ -15,11 +15,15 @@ class DeviceStore {
 
   template <class T>
   T* put(const std::vector<T>& values) {
-    return buffers_.emplace_back(upload(device_, queue_, values)).template as<T>();
+    return keep<T>(upload(device_, queue_, values));
   }
   template <class T>
   T* reserve(std::size_t count) {
-    return buffers_.emplace_back(device_.allocate(count * sizeof(T))).template as<T>();
+    return keep<T>(device_.allocate(count * sizeof(T)));
+  }
+  template <class T>
+  T* keep(const Buffer& buffer) {
+    return buffers_.emplace_back(buffer).template as<T>();
   }
 
   std::size_t bytes() const;
@@ -33,6 +37,9 @@ class DeviceStore {
 class Layout {
  public:
   Layout(const Problem& problem, Device& device, Queue& queue);
+  // For points in double precision that `store` holds already. It serves no exact tiles.
+  Layout(const Problem& problem, SpatialOrder order, DeviceStore store, const PointArrays& targets,
+         const PointArrays& sources);
 
   // Whether this also serves a problem with other parameters.
   bool serves(const Problem& problem) const;
@@ -58,12 +65,13 @@ class Layout {
   const void* put_boxes(bool transposed);
   Sides put_sides(bool transposed);
   Strided put_values(const HostArray& values);
+  void put_terms();
 
   Problem problem_;
   Rounding rounding_;
   SpatialOrder order_;
   DeviceStore store_;
-  bool gpu_;
+  bool with_boxes_ = false;
   PointArrays targets_{};
   PointArrays sources_{};
   Terms terms_{};

@@ -19,7 +19,8 @@ class Pacer {
         least_(gpu ? estimate / 8 + 1 : estimate),
         batch_(watched_ || gpu ? estimate : total_cells) {}
 
-  void run(const Function& tiles, const TileArguments& arguments, Index cells) {
+  template <class Arguments>
+  void run(const Function& tiles, const Arguments& arguments, Index cells) {
     for (Index begin = 0; begin < cells;) {
       const Index left = cells - begin;
       const Index count = left / ((left + batch_ - 1) / batch_);

@@ -1,0 +1,161 @@
+// What the host passes to the stages that sort points and build a tree. Both sides compile it.
+#pragma once
+
+#include "tiles/arguments.hpp"
+
+namespace pairmat {
+
+inline constexpr int kTreeAxes = 3;
+inline constexpr int kDeepestLevel = 30;  // Cells are counted in an int.
+inline constexpr int kFirstFarLevel = 2;  // Above it, all boxes touch.
+inline constexpr int kTargets = 0;
+inline constexpr int kSources = 1;
+
+constexpr int power_of(int base, int exponent) {
+  return exponent == 0 ? 1 : base * power_of(base, exponent - 1);
+}
+
+using Key = unsigned long;
+
+// The box around all points. Its numbers have few digits, so that every box's centre is exact.
+struct Root {
+  double origin[kTreeAxes];
+  double widths[kTreeAxes];
+  int depth;  // The levels that a key tells apart.
+};
+
+struct Range {
+  int begin;
+  int end;
+
+  constexpr int size() const { return end - begin; }
+};
+
+// The first index of the range at which before(index) is false.
+template <class Before>
+int partition_point(Range range, const Before& before) {
+  while (range.begin < range.end) {
+    const int middle = range.begin + range.size() / 2;
+    if (before(middle)) {
+      range.begin = middle + 1;
+    } else {
+      range.end = middle;
+    }
+  }
+  return range.begin;
+}
+
+struct Box {
+  double centre[kTreeAxes];
+  double lower[kTreeAxes];  // These two are tight around a leaf's points.
+  double upper[kTreeAxes];
+  Range points[2];  // Targets and sources, in the order of their keys.
+  int cell[kTreeAxes];
+  int level;
+  int parent;
+  bool leaf;
+};
+
+struct SortedSide {
+  const Key* keys;
+  const double* coordinates;  // Axis by axis.
+  Index stride;
+  int count;
+};
+
+struct KeyArguments {
+  Root root;
+  const double* given;  // Point by point.
+  int* order;
+  Key* keys;
+  int axis;    // Negative: the Morton key. Else the bits of that coordinate.
+  bool fresh;  // The order is yet to be set.
+};
+
+struct GatherArguments {
+  const double* given;
+  Index row_stride;
+  const int* order;
+  double* fields;
+  Index stride;
+  int width;
+};
+
+// Found by raising each from zero, so an index is stored plus one.
+struct Coincidences {
+  Index duplicates;
+  int example;  // A point with the coordinates of a point of the other side, besides itself.
+  int tied;     // Distinct points share a key, so equal ones may not lie together.
+};
+
+struct CoincideArguments {
+  SortedSide own;
+  SortedSide other;
+  const int* order;
+  int* rank;
+  int* first;
+  int* last;
+  Coincidences* found;
+  bool self;
+};
+
+// Boxes are numbered level by level. A missing child or neighbour is -1.
+struct TreeArrays {
+  Root root;
+  SortedSide sides[2];
+  Box* boxes;
+  int* children;
+  int* neighbours;  // The box of the same level, or the larger leaf in its place.
+  int leaf_size;
+  int deepest;
+  bool self;
+};
+
+struct GrowArguments {
+  TreeArrays tree;
+  Range parents;
+  Index* places;  // For each parent and octant: whether there is a child, and then where.
+};
+
+// Whole numbers, which add up alike in any order.
+struct LevelTally {
+  Index near_pairs;    // Of points, in boxes that touch this level's leaves.
+  Index far_pairs;     // Of points, that meet through this level's bases.
+  Index translations;  // Pairs of boxes.
+  Index crowding;      // The sum over boxes of their squared sizes,
+  Index points;        // and of their sizes.
+  Index octants[1 << kTreeAxes];
+};
+
+struct TallyArguments {
+  TreeArrays tree;
+  LevelTally* tallies;
+  Key* keys;  // Sorting by these groups the members by level and octant.
+  int* members;
+};
+
+// Rows first, first + step, ... stand for all in the check of a product.
+struct RowSample {
+  int first;
+  int step;
+  int count;
+};
+
+struct MarkArguments {
+  TreeArrays tree;
+  RowSample sample;
+  bool* marks;  // For each box: it is a leaf with a sampled row.
+  int side;
+};
+
+// For arrays of a few fields, one after another.
+struct FieldArguments {
+  double* fields;
+  Index stride;
+  RowSample sample;
+  double* results;
+  int count;
+  bool signs;
+};
+
+}  // namespace pairmat

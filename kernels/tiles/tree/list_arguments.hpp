@@ -1,0 +1,130 @@
+// The lists of who meets whom in a tree, and what the tile loops over them are passed.
+#pragma once
+
+#include "tiles/tree/arguments.hpp"
+
+namespace pairmat {
+
+// A basis has two sets of proxy points: its skeleton inside the box, and its checks far outside.
+// The first two lists have proxies for rows, and the last has them for columns.
+enum ListKind : unsigned char {
+  kOwnPoints,    // A leaf's points, at its checks.
+  kLargeLeaves,  // The points of larger leaves that do not touch a box, at its skeleton.
+  kClose,        // Points that may coincide or nearly so: masked, and in double precision.
+  kClear,        // The rest of the near field.
+  kProxies,      // A leaf's own checks, and the skeletons of smaller boxes that do not touch it.
+  kLists
+};
+
+// What a box has to do, as bits.
+enum Duty : unsigned char {
+  kHasRows = 1,
+  kHasColumns = 2,
+  kIsLeaf = 4,
+  kIsParent = 8,
+  kTakesLeaves = 16,  // Its list of large leaves is not empty.
+  kServesLeaves = 32  // It is in a large leaf's list of proxies.
+};
+
+// Where the boxes of a level keep a vector in the workspace.
+struct Slot {
+  Index base;
+  int pitch;
+
+  constexpr Index at(int box) const { return base + Index{box} * pitch; }
+};
+
+struct Proxies {
+  int first;  // Among the proxies of all levels, which are placed about the origin.
+  int count;
+  Slot values;
+};
+
+// Each is named after the side of op(A) whose basis it belongs to.
+struct LevelProxies {
+  Proxies column_checks;  // These two act as rows,
+  Proxies row_skeleton;
+  Proxies row_checks;  // and these two as columns.
+  Proxies column_skeleton;
+};
+
+// A run of columns. Both offsets are counted as if the run began where its list does.
+struct Span {
+  Index values;
+  int point;
+  int end;  // The columns in the list so far.
+  int box;  // Whose proxies these are, or -1 for points.
+};
+
+// Some rows of one box against one list: the work of a warp or a CPU thread.
+struct Task {
+  Index first_span;
+  Index output;
+  int columns;
+  int first_row;
+  int rows;
+  int box;
+};
+
+struct ListingArguments {
+  TreeArrays tree;
+  const LevelProxies* levels;
+  Index* places;  // The tasks of each list and box, then the spans: counted, and then summed up.
+  Task* tasks;
+  Span* spans;
+  unsigned char* duties;
+  double margin;  // Boxes whose points come within this many widths are close.
+  int boxes;
+  int row_side;
+  int task_rows;
+  int close_task_rows;
+  int outputs;  // Numbers for each proxy row, and
+  int inputs;   // for each proxy column.
+};
+
+// A number lies at the sum of each stride times its index.
+struct ListValues {
+  void* data;
+  Index point;
+  Index component;
+  Index part;
+  Index vector;
+  bool in_double;  // Else in the loop's precision.
+};
+
+// Points are in double precision whatever the loop's is.
+struct ListArguments {
+  Sides sides;
+  const Box* boxes;
+  const Task* tasks;
+  const Span* spans;
+  const bool* wanted;  // For each box. Null: all are.
+  const void* axis_weights;
+  ListValues x;
+  ListValues y;
+  int row_step;
+  int task_rows;
+  bool proxy_rows;
+  bool adds;
+  alignas(16) char kernel[kMostKernelBytes];  // Last, so that a launch sends only what is used.
+};
+
+// d = widths * (p - q + shift)
+struct Placement {
+  double widths[kTreeAxes];
+  double shift[kTreeAxes];
+};
+
+inline constexpr int kSampleRun = 8;
+
+// For each placement, the matrix of K less its constant factor, column by column.
+struct SampleArguments {
+  PointArrays targets;
+  PointArrays sources;
+  const Placement* placements;
+  const KernelState* state;
+  const double* axis_weights;
+  double* entries;
+};
+
+}  // namespace pairmat

@@ -1,0 +1,178 @@
+// Walks a tree to list what each box meets through the tile loops. All else meets by translation.
+#pragma once
+
+#include "tiles/tree/list_arguments.hpp"
+#include "tiles/tree/tree_stages.hpp"
+
+namespace pairmat {
+
+// Counts one box's tasks and spans or, once they have places, writes them.
+template <int D, bool Writes>
+class Lister {
+ public:
+  Lister(const ListingArguments& a, int id)
+      : a_(a), boxes_(a.tree.boxes), id_(id), box_(boxes_[id]) {}
+
+  void run() {
+    const LevelProxies& level = a_.levels[box_.level];
+    unsigned duties = (rows(box_).size() > 0 ? kHasRows : 0) |
+                      (columns(box_).size() > 0 ? kHasColumns : 0) | (box_.leaf ? kIsLeaf : kIsParent);
+    if (box_.level >= kFirstFarLevel) duties |= meet_large_leaves();
+    if (box_.leaf) add_points(kOwnPoints, box_);
+    if (box_.leaf && rows(box_).size() > 0) {
+      add_proxies(level.row_checks, id_);
+      for (int n = 0; n < Tree::kNeighbours; ++n) descend(Tree::distinct_neighbour(a_.tree, id_, n));
+    }
+    if (Writes) a_.duties[id_] = static_cast<unsigned char>(duties);
+    add_proxy_tasks(kOwnPoints, level.column_checks);
+    add_proxy_tasks(kLargeLeaves, level.row_skeleton);
+    add_point_tasks(kClose);
+    add_point_tasks(kClear);
+    add_point_tasks(kProxies);
+  }
+
+ private:
+  using Tree = TreeStages<D>;
+
+  Range rows(const Box& box) const { return box.points[a_.row_side]; }
+  Range columns(const Box& box) const { return box.points[1 - a_.row_side]; }
+  Index& task_place(ListKind list) const { return a_.places[Index{list} * a_.boxes + id_]; }
+  Index& span_place(ListKind list) const { return a_.places[Index{kLists + list} * a_.boxes + id_]; }
+  Index first_span(ListKind list) const {
+    return span_place(list) - a_.places[Index{kLists} * a_.boxes];
+  }
+
+  // A leaf with fewer points than its skeleton stands for itself.
+  bool has_few_columns(const Box& box) const {
+    return box.leaf && columns(box).size() <= a_.levels[box.level].column_skeleton.count;
+  }
+
+  unsigned meet_large_leaves() {
+    const int own = rows(box_).size();
+    const bool few_rows = box_.leaf && own <= a_.levels[box_.level].row_skeleton.count;
+    unsigned duties = 0;
+    for (int n = 0; n < Tree::kNeighbours; ++n) {
+      const int id = Tree::distinct_neighbour(a_.tree, box_.parent, n);
+      if (id < 0 || !boxes_[id].leaf || Tree::touch(box_, boxes_[id])) continue;
+      if (own > 0 && few_rows) add_near(boxes_[id]);
+      if (own > 0 && !few_rows) add_points(kLargeLeaves, boxes_[id]);
+      if (rows(boxes_[id]).size() > 0 && !has_few_columns(box_)) duties |= kServesLeaves;
+    }
+    return duties | (spans_[kLargeLeaves] > 0 ? kTakesLeaves : 0);
+  }
+
+  // Depth first, and back up through the parents, so that it needs no stack.
+  void descend(int top) {
+    for (int id = top; id >= 0;) {
+      const Box& other = boxes_[id];
+      const bool touches = id == top || Tree::touch(other, box_);
+      if (touches && !other.leaf) {
+        id = child_from(id, 0);
+        continue;
+      }
+      if (touches || has_few_columns(other)) {
+        add_near(other);
+      } else if (columns(other).size() > 0) {
+        add_proxies(a_.levels[other.level].column_skeleton, id);
+      }
+      id = successor(id, top);
+    }
+  }
+
+  int child_from(int id, int octant) const {
+    for (; octant < Tree::kOctants; ++octant) {
+      const int child = a_.tree.children[Index{id} * Tree::kOctants + octant];
+      if (child >= 0) return child;
+    }
+    return -1;
+  }
+
+  int successor(int id, int top) const {
+    for (; id != top; id = boxes_[id].parent) {
+      const int sibling = child_from(boxes_[id].parent, Tree::octant_of(boxes_[id]) + 1);
+      if (sibling >= 0) return sibling;
+    }
+    return -1;
+  }
+
+  void add_near(const Box& other) {
+    const int level = other.level < box_.level ? other.level : box_.level;
+    bool close = true;
+    bool one_place = &other == &box_;
+    for (int k = 0; k < D; ++k) {
+      const double margin = a_.margin * a_.tree.root.widths[k] / static_cast<double>(1 << level);
+      close = close && other.lower[k] - box_.upper[k] <= margin &&
+              box_.lower[k] - other.upper[k] <= margin;
+      one_place = one_place && box_.lower[k] == box_.upper[k];
+    }
+    if (!one_place) add_points(close ? kClose : kClear, other);
+  }
+
+  void add_points(ListKind list, const Box& other) {
+    add_span(list, columns(other).begin, columns(other).size(), columns(other).begin, 1, -1);
+  }
+
+  void add_proxies(const Proxies& proxies, int id) {
+    add_span(kProxies, proxies.first, proxies.count, proxies.values.at(id), a_.inputs, id);
+  }
+
+  void add_span(ListKind list, int first, int count, Index values, int stride, int box) {
+    if (count == 0) return;
+    const int start = columns_[list];
+    columns_[list] += count;
+    if (Writes) {
+      a_.spans[first_span(list) + spans_[list]] = {values - Index{start} * stride, first - start,
+                                                   columns_[list], box};
+    }
+    ++spans_[list];
+  }
+
+  void add_proxy_tasks(ListKind list, const Proxies& proxies) const {
+    add_tasks(list, proxies.first, spans_[list] > 0 ? proxies.count : 0, proxies.values.at(id_),
+              a_.outputs);
+  }
+
+  // The close list starts every row's sum, so it has tasks even if it is empty.
+  void add_point_tasks(ListKind list) const {
+    const bool busy = box_.leaf && (spans_[list] > 0 || list == kClose);
+    add_tasks(list, rows(box_).begin, busy ? rows(box_).size() : 0, rows(box_).begin, 1);
+  }
+
+  void add_tasks(ListKind list, int first_row, int count, Index output, int stride) const {
+    constexpr int kUnit = 8;  // A GPU takes rows in eights.
+    const int most = list == kClose ? a_.close_task_rows : a_.task_rows;
+    const int tasks = (count + most - 1) / most;
+    if (!Writes) {
+      task_place(list) = tasks;
+      span_place(list) = spans_[list];
+      return;
+    }
+    const Index units = (count + kUnit - 1) / kUnit;
+    for (int t = 0; t < tasks; ++t) {
+      const int begin = static_cast<int>(units * t / tasks) * kUnit;
+      const int end = t + 1 == tasks ? count : static_cast<int>(units * (t + 1) / tasks) * kUnit;
+      a_.tasks[task_place(list) + t] = {first_span(list), output + Index{begin} * stride,
+                                        columns_[list],   first_row + begin,
+                                        end - begin,      id_};
+    }
+  }
+
+  const ListingArguments& a_;
+  const Box* boxes_;
+  int id_;
+  const Box& box_;
+  int spans_[kLists] = {};
+  int columns_[kLists] = {};
+};
+
+template <int D>
+struct ListStages {
+  static void count_lists(const ListingArguments& a, Index id) {
+    Lister<D, false>(a, static_cast<int>(id)).run();
+  }
+  static void write_lists(const ListingArguments& a, Index id) {
+    Lister<D, true>(a, static_cast<int>(id)).run();
+  }
+};
+
+}  // namespace pairmat

@@ -1,0 +1,73 @@
+#include "plugin/multipole/list_loops.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/compile/resources.hpp"
+#include "plugin/exact/tuning.hpp"
+
+namespace pairmat {
+namespace {
+
+constexpr int kCpuTaskRows = 256;
+constexpr int kRowLanes = 8;
+constexpr int kMostLaneRows = 8;
+constexpr int kMostMaskedLaneRows = 4;
+constexpr int kRegistersForRows = 56;  // Leaves room for 16 warps on a multiprocessor.
+// Every count of rows up to the most has a loop of its own, and all share the instruction cache.
+constexpr int kOperationsInRows = 200;
+
+ListLoop fit(const Setting& setting, const PassKind& kind, bool single, bool masked) {
+  const Problem& problem = setting.problem;
+  LoopShape shape;
+  shape.gpu = setting.gpu();
+  shape.transposed = kind.transposed;
+  shape.vectors = kind.vectors;
+  shape.masked = masked;
+  shape.replaces = masked && problem.terms->correction.replaces;
+  shape.samples = masked && kind == PassKind{};
+  shape.rows = kCpuTaskRows;
+  if (shape.gpu) {
+    const int operations = operations_in(setting.kernel->stages->compiled);
+    const int numbers = problem.dimension() + total_width(setting.attributes(kind.row_side())) +
+                        kind.vectors * setting.parts() * setting.components(kind.row_side());
+    shape.rows = std::clamp(
+        std::min(kRegistersForRows / (numbers * (single ? 1 : 2)), 2 * kOperationsInRows / operations),
+        1, masked ? kMostMaskedLaneRows : kMostLaneRows);
+    shape.unroll = !masked && shape.rows * operations <= 2 * kOperationsInRows ? 2 : 1;
+    shape.blocks = 4;
+  }
+  for (;;) {
+    auto program = load_program(setting.device,
+                                {list_program(problem.kernel, single, shape), problem.line_info});
+    if (!shape.gpu || shape.blocks == 1 || resources_of(program->compiled).spill_bytes == 0) {
+      const Function tiles = program->program->tiles(program->compiled);
+      return {std::move(program), tiles, shape.gpu ? shape.rows * kRowLanes : shape.rows};
+    }
+    shape.blocks = 1;
+  }
+}
+
+}  // namespace
+
+ListLoop masked_loop(const Setting& setting, const PassKind& kind) {
+  return fit(setting, kind, false, true);
+}
+
+ListLoop clear_loop(const Setting& setting, const PassKind& kind, bool single) {
+  return fit(setting, kind, single, false);
+}
+
+ListArguments list_arguments(const KernelInstance& kernel) {
+  ListArguments arguments{};
+  arguments.axis_weights = kernel.weights.working;
+  arguments.row_step = 1;
+  std::memcpy(arguments.kernel, kernel.host_state.object, sizeof arguments.kernel);
+  return arguments;
+}
+
+ListValues field_values(double* fields, Index stride, int components, int parts) {
+  return {fields, 1, stride, components * stride, parts * components * stride, true};
+}
+
+}  // namespace pairmat

@@ -1,0 +1,112 @@
+#include "plugin/multipole/multipole_method.hpp"
+
+#include <bit>
+
+namespace pairmat {
+namespace {
+
+constexpr int kMostVectors = 4;  // More would share little more of a pair, and leave a lane few rows.
+
+}  // namespace
+
+MultipoleMethod::MultipoleMethod(std::unique_ptr<MultipolePlan> plan)
+    : plan_(std::move(plan)),
+      setting_(plan_->setting),
+      steps_{setting_.problem, *setting_.kernel, plan_->tree->layout(), setting_.device,
+             setting_.queue},
+      magnitudes_(setting_.device.allocate(kMostVectors * sizeof(int))),
+      measured_error_(plan_->measured_error) {
+  prepared_[PassKind{}] = {std::move(plan_->first_pass), nullptr, std::move(plan_->packed),
+                           std::move(plan_->totals)};
+}
+
+PassKind MultipoleMethod::kind_of(const Product& product) const {
+  const Problem& problem = setting_.problem;
+  const int split = steps_.parts_of(product) / setting_.parts();
+  const int fields = setting_.parts() * std::max(problem.kernel.rows(), problem.kernel.columns());
+  const Index most = std::max(fields == 1 ? kMostVectors : kMostVectors / 2, split);
+  const bool own_transpose =
+      problem.self() && problem.kernel.symmetric() && !problem.terms->correction.replaces;
+  return {product.operation != PAIRMAT_NO_TRANSPOSE && !own_transpose,
+          static_cast<int>(std::bit_ceil<std::uint64_t>(std::min(product.x.columns * split, most)))};
+}
+
+const MultipoleMethod::Prepared& MultipoleMethod::prepared_for(const Product& product) {
+  const PassKind kind = kind_of(product);
+  const Tree& tree = *plan_->tree;
+  const bool checks = setting_.problem.accuracy.checks_products;
+  if (checks && setting_.queue.capturing()) {
+    throw Fault(Cause::input, "a graph cannot capture products that check themselves");
+  }
+  if (!prepared_.contains(kind)) {
+    refuse_unprepared_capture(setting_.queue);
+    const Sides& sides = tree.layout().sides(kind.transposed);
+    const auto room = [&](int side, const PointArrays& points) {
+      return setting_.device.allocate(sizeof(double) * kind.vectors * setting_.parts() *
+                                      setting_.components(side) * points.stride);
+    };
+    Prepared made{std::make_unique<Pass>(setting_, tree, plan_->field, kind, plan_->in_single.get()),
+                  nullptr, room(kind.column_side(), sides.columns),
+                  room(kind.row_side(), sides.rows)};
+    prepared_.emplace(kind, std::move(made));
+  }
+  tree.layout().sides(product.operation != PAIRMAT_NO_TRANSPOSE);
+  Prepared& prepared = prepared_.at(kind);
+  if (checks && !prepared.check) prepared.check = std::make_unique<RowCheck>(setting_, tree, kind);
+  return prepared;
+}
+
+bool MultipoleMethod::keeps_tolerance(const Prepared& prepared, const Packing& packing) {
+  const RowCheck& check = *prepared.check;
+  auto* packed = prepared.packed.as<double>();
+  const double error =
+      check.error(check.rows_of(prepared.totals.as<double>()), check.exact_rows(packed), packed,
+                  packing.vectors, packing.parts, plan_->typical_row);
+  measured_error_ = std::max(measured_error_, error);
+  return error <= setting_.problem.accuracy.tolerance;
+}
+
+Index MultipoleMethod::apply(const Product& product, const Progress& progress) {
+  const Prepared& prepared = prepared_for(product);
+  const int parts = steps_.parts_of(product);
+  const int at_once = kind_of(product).vectors * setting_.parts() / parts;
+  // A check adds up the squares of x, which may overflow too.
+  const bool rescales = plan_->in_single || prepared.check;
+  if (prepared.check) measured_error_ = 0;
+  for (Index first = 0; first < product.x.columns; first += at_once) {
+    const auto vectors = static_cast<int>(std::min<Index>(at_once, product.x.columns - first));
+    FinishArguments finish = steps_.finish_arguments(
+        product, first,
+        {vectors, parts, product.operation == PAIRMAT_ADJOINT,
+         rescales ? magnitudes_.as<int>() : nullptr},
+        prepared.packed);
+    finish.totals = prepared.totals.as<double>();
+    finish.slot_stride = finish.sides.rows.stride;
+    finish.ways = 1;
+    steps_.pack(finish, at_once);
+    prepared.pass->run(prepared.packed.as<double>(), prepared.totals.as<double>(), nullptr,
+                       progress.of_part(first, first + vectors, product.x.columns));
+    if (prepared.check && !keeps_tolerance(prepared, finish.packing)) return first;
+    steps_.finish(finish);
+  }
+  return product.x.columns;
+}
+
+MethodReport MultipoleMethod::report() const {
+  const Tree& tree = *plan_->tree;
+  MethodReport report{plan_->rule, tree.layout().order().duplicates, 0, {}, tree.bytes()};
+  report.tiles.loop = "lists";
+  for (const auto& [kind, prepared] : prepared_) {
+    report.memory_bytes += prepared.pass->bytes() + prepared.packed.bytes + prepared.totals.bytes;
+  }
+  report.multipole = {measured_error_, plan_->in_single != nullptr, tree.levels(),
+                      tree.boxes(),    tree.arrays().leaf_size,     0};
+  for (const FarLevel& far : plan_->field) {
+    if (!far.table) continue;
+    report.multipole->largest_rank = std::max(report.multipole->largest_rank,
+                                              static_cast<int>(far.basis(kSources, kCompress).rows));
+  }
+  return report;
+}
+
+}  // namespace pairmat

@@ -1,0 +1,42 @@
+// The multipole method's products: pack x, run a pass, and finish.
+#pragma once
+
+#include <map>
+
+#include "plugin/exact/outer_steps.hpp"
+#include "plugin/multipole/planner.hpp"
+
+namespace pairmat {
+
+class MultipoleMethod {
+ public:
+  explicit MultipoleMethod(std::unique_ptr<MultipolePlan> plan);
+
+  const MultipolePlan& plan() const { return *plan_; }
+  void prepare(const Product& product) { prepared_for(product); }
+  // Returns how many right-hand sides are done: all, unless one is checked and found wanting.
+  Index apply(const Product& product, const Progress& progress);
+  void entries(const EntriesRequest& request) { steps_.entries(request); }
+  MethodReport report() const;
+
+ private:
+  struct Prepared {
+    std::unique_ptr<Pass> pass;
+    std::unique_ptr<RowCheck> check;
+    Buffer packed;
+    Buffer totals;
+  };
+
+  PassKind kind_of(const Product& product) const;
+  const Prepared& prepared_for(const Product& product);
+  bool keeps_tolerance(const Prepared& prepared, const Packing& packing);
+
+  std::unique_ptr<MultipolePlan> plan_;
+  const Setting& setting_;
+  OuterSteps steps_;
+  Buffer magnitudes_;
+  std::map<PassKind, Prepared> prepared_;
+  double measured_error_;
+};
+
+}  // namespace pairmat

@@ -1,0 +1,51 @@
+// Compares a pass with exact sums on a few hundred rows, spread evenly along the tree's order.
+#pragma once
+
+#include "plugin/multipole/tree.hpp"
+
+namespace pairmat {
+
+// For each field of the output, a number for each sampled row.
+using SampledRows = std::vector<double>;
+
+class RowCheck {
+ public:
+  RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind);
+
+  // The leaves with sampled rows.
+  const bool* marks() const { return marks_; }
+
+  // Random signs, or ones.
+  void fill(double* packed, bool signs) const;
+  SampledRows exact_rows(double* packed) const;
+  SampledRows rows_of(double* totals) const;
+
+  // The root mean square of a product with signs. A few huge rows are left out: they would make
+  // the sample look larger than the whole, and so loosen the tolerance.
+  double typical_row(const SampledRows& with_signs) const;
+
+  // As the tolerance defines it, for the worst of the packed vectors, each of `fields` fields.
+  double error(const SampledRows& found, const SampledRows& exact, double* packed, int vectors,
+               int parts, double typical_row) const;
+
+ private:
+  std::vector<double> square_sums(double* packed, int fields) const;
+
+  const Setting& setting_;
+  const Tree& tree_;
+  PassKind kind_;
+  const Sides& sides_;
+  ListLoop loop_;
+  DeviceStore store_;
+  RowSample sample_{};
+  int pieces_ = 0;
+  Index task_count_ = 0;
+  int output_fields_;
+  const Task* tasks_ = nullptr;
+  const Span* spans_ = nullptr;
+  double* partial_ = nullptr;
+  double* results_ = nullptr;
+  bool* marks_ = nullptr;
+};
+
+}  // namespace pairmat

@@ -1,0 +1,138 @@
+#include "plugin/multipole/table_cache.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "kernels/compile/cache.hpp"
+#include "kernels/compile/cpu_compiler.hpp"
+#include "kernels/parameter_block.hpp"
+
+namespace pairmat {
+namespace {
+
+constexpr int kRevision = 1;  // Of how tables are worked out and written.
+constexpr std::size_t kIdleBytesKept = std::size_t{1} << 30;
+
+std::string_view bytes_of(const std::vector<double>& numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
+}
+
+using Shape = std::array<Index, 3>;
+
+std::string written(const std::vector<DenseMatrix>& matrices) {
+  std::string bytes;
+  for (const DenseMatrix& matrix : matrices) {
+    const Shape shape{matrix.rows, matrix.columns, matrix.parts};
+    bytes.append(reinterpret_cast<const char*>(&shape), sizeof shape);
+    bytes.append(bytes_of(matrix.numbers));
+  }
+  return bytes;
+}
+
+std::vector<DenseMatrix> read(std::string_view bytes) {
+  std::vector<DenseMatrix> matrices;
+  while (!bytes.empty()) {
+    const auto [rows, columns, parts] = object_from<Shape>(bytes.data());
+    std::vector<double>& numbers = matrices.emplace_back(rows, columns, parts).numbers;
+    bytes.remove_prefix(sizeof(Shape));
+    bytes.remove_prefix(
+        bytes.copy(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)));
+  }
+  return matrices;
+}
+
+std::string kernel_key(const Setting& setting) {
+  const ParameterBlock parameters = parameter_block(setting.problem.kernel);
+  return fmt::format("{} {}\n{}{}{}", kRevision, setting.device.facts().name,
+                     stages_program(setting.problem.kernel, false), bytes_of(parameters.numbers),
+                     bytes_of(parameters.lengthscales));
+}
+
+PackedMatrix pack(const Setting& setting, const DenseMatrix& matrix, bool single) {
+  PackedMatrix packed{{},
+                      panels_for(matrix.rows * matrix.parts),
+                      panels_for(matrix.columns * matrix.parts),
+                      {}};
+  const std::vector<double> panels = as_panels(matrix, packed.tiles * kPanelRows);
+  packed.numbers =
+      single ? upload(setting.device, setting.queue, std::vector<float>(panels.begin(), panels.end()))
+             : upload(setting.device, setting.queue, panels);
+  const Index side = kPanelRows / matrix.parts;
+  packed.envelope.resize(packed.panels * packed.tiles);
+  for (Index k = std::ssize(packed.envelope) - 1; k >= 0; --k) {
+    const Index p = k / packed.tiles;
+    const Index t = k % packed.tiles;
+    // Rounded, so that a tile and its transpose agree whatever the order of their sums.
+    const auto norm = static_cast<float>(std::sqrt(matrix.square_sum(p * side, side, t * side, side)));
+    packed.envelope[k] = std::max({double{norm}, t + 1 < packed.tiles ? packed.envelope[k + 1] : 0,
+                                   p + 1 < packed.panels ? packed.envelope[k + packed.tiles] : 0});
+  }
+  return packed;
+}
+
+}  // namespace
+
+Panel PackedMatrix::panel(Index p, double negligible) const {
+  if (p >= panels) return {nullptr, 0};
+  const auto first = envelope.begin() + p * tiles;
+  const Index kept =
+      std::partition_point(first, first + tiles, [&](double norm) { return norm > negligible; }) -
+      first;
+  return {numbers.as<char>() + p * (numbers.bytes / panels), static_cast<int>(kept * kPanelRows)};
+}
+
+Table::Table(std::string key, std::vector<DenseMatrix> matrices)
+    : key_(std::move(key)), matrices_(std::move(matrices)) {
+  for (const DenseMatrix& matrix : matrices_) bytes_ += bytes_of(matrix.numbers).size();
+}
+
+const PackedMatrix& Table::packed(const Setting& setting, int index, bool transposed,
+                                  bool single) const {
+  const std::scoped_lock lock(mutex_);
+  const std::tuple key{index, transposed, single};
+  if (const auto found = packed_.find(key); found != packed_.end()) return found->second;
+  const DenseMatrix& matrix = matrices_[index];
+  PackedMatrix packed =
+      transposed ? pack(setting, matrix.transposed(), single) : pack(setting, matrix, single);
+  setting.queue.wait();  // Other operators may read it on their own streams.
+  return packed_.emplace(key, std::move(packed)).first->second;
+}
+
+std::shared_ptr<const Table> cached_table(const Setting& setting, const std::string& key,
+                                          const std::function<std::vector<DenseMatrix>()>& build) {
+  struct Entry {
+    const Device* device;
+    std::string kernel;
+    std::shared_ptr<const Table> table;
+  };
+  static std::mutex mutex;
+  // The latest first. Never destroyed: at exit the driver may be gone before us.
+  static auto& entries = *new std::list<Entry>;
+  const std::string kernel = kernel_key(setting);
+  {
+    const std::scoped_lock lock(mutex);
+    const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
+      return entry.device == &setting.device && entry.table->key() == key && entry.kernel == kernel;
+    });
+    if (found != entries.end()) {
+      entries.splice(entries.begin(), entries, found);
+      return found->table;
+    }
+  }
+  // The host's processor takes part, since it does the algebra.
+  const std::string whole_key = fmt::format("{}\n{}\n{}\n{}", key, processor_name(),
+                                            setting.device.compiler()->identity(), kernel);
+  auto table = std::make_shared<const Table>(
+      key, read(cached_numbers(whole_key, [&] { return written(build()); })));
+  const std::scoped_lock lock(mutex);
+  entries.push_front({&setting.device, kernel, table});
+  std::size_t idle = 0;
+  entries.remove_if([&](const Entry& entry) {
+    return entry.table.use_count() == 1 &&
+           (idle += entry.table->bytes() + entry.kernel.size()) > kIdleBytesKept;
+  });
+  return table;
+}
+
+}  // namespace pairmat
