@@ -203,17 +203,22 @@ HostArray ArrayReader::copy(const pairmat_array& array, std::string_view name) c
     throw Fault(Cause::memory, "{} is {} x {}, which is more than this machine's memory", name,
                 array.rows, array.columns);
   }
+  result.numbers.resize(result.size() * (result.is_complex ? 2 : 1));
+  if (on_device(array)) queue.wait_for_device();
+  if (on_device(array) && array.type == PAIRMAT_FLOAT64 && array.column_stride == 1 &&
+      array.row_stride == array.columns) {
+    queue.copy(result.numbers.data(), array.data, result.numbers.size() * sizeof(double));
+    return result;
+  }
   Strided from = strided(array);
   std::vector<char> downloaded;
   if (on_device(array)) {
     const Footprint f = footprint(array);
     const Index lead = static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data) - f.first);
     downloaded.resize(f.bytes());
-    queue.wait_for_device();
     queue.copy(downloaded.data(), static_cast<const char*>(array.data) - lead, downloaded.size());
     from.data = downloaded.data() + lead;
   }
-  result.numbers.resize(result.size() * (result.is_complex ? 2 : 1));
   const Strided to = strided(result.view());
 #pragma omp parallel for if (result.size() > kWorthThreads)
   for (Index i = 0; i < array.rows; ++i) {

@@ -17,7 +17,8 @@ class PlannedMethod final : public Method {
                                         had_plan ? &earlier->multipole_->plan() : nullptr);
     if (auto* plan = std::get_if<std::unique_ptr<MultipolePlan>>(&outcome)) {
       multipole_ = std::make_unique<MultipoleMethod>(std::move(*plan));
-      reason_ = problem.accuracy.method == PAIRMAT_AUTO ? "it is faster than the exact sum" : kAskedFor;
+      reason_ =
+          problem.accuracy.method == PAIRMAT_AUTO ? "it is faster than the exact sum" : kAskedFor;
     } else {
       reason_ = std::get<Refusal>(outcome);
       exact();

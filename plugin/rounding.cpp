@@ -21,17 +21,22 @@ void refuse_overflow(const HostArray& values, const std::string& name) {
 void refuse_extent(const Problem& problem) {
   const double limit = (problem.single ? 1e19 : 1e100) / std::sqrt(problem.dimension());
   const std::vector<double>& origin = problem.sources->coordinates.numbers;
+  if (origin.empty()) return;
   for (const Cloud* cloud : {problem.sources.get(), problem.targets.get()}) {
-    const double* x = cloud->coordinates.numbers.data();
-    for (Index i = 0; i < cloud->count() && !origin.empty(); ++i) {
-      for (int axis = 0; axis < problem.dimension(); ++axis, ++x) {
-        if (2 * std::abs(*x - origin[axis]) <= limit) continue;
-        throw Fault(
-            Cause::input,
-            "points lie {:.1e} apart, and powers of that overflow {} precision; use {}other units",
-            std::abs(*x - origin[axis]), problem.single ? "single" : "double",
-            problem.single ? "double precision or " : "");
+    const HostArray& points = cloud->coordinates;
+    double apart = 0;
+#pragma omp parallel for reduction(max : apart) if (points.size() > kWorthThreads)
+    for (Index i = 0; i < points.rows; ++i) {
+      for (Index axis = 0; axis < points.columns; ++axis) {
+        apart = std::max(apart, std::abs(points.numbers[i * points.columns + axis] - origin[axis]));
       }
+    }
+    if (2 * apart > limit) {
+      throw Fault(
+          Cause::input,
+          "points lie {:.1e} apart, and powers of that overflow {} precision; use {}other units",
+          apart, problem.single ? "single" : "double",
+          problem.single ? "double precision or " : "");
     }
     if (problem.self()) break;
   }

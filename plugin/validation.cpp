@@ -55,7 +55,7 @@ Sampled sample_rows(const Problem& problem, const reference::Vectors& x,
   const reference::Operator rounded = reference_operator(problem, rounding);
   std::optional<reference::Operator> as_given;
   if (rounds && (rounding.moves_points() || !problem.sources->attributes.empty() ||
-                         !problem.targets->attributes.empty())) {
+                 !problem.targets->attributes.empty())) {
     as_given = reference_operator(problem, Rounding());
   }
   const auto operation = static_cast<reference::Operation>(request.operation);

@@ -25,6 +25,14 @@ function(pairmat_test name)
   pairmat_add_test(${name} ${name} --gtest_brief=1)
 endfunction()
 
+# For the tests that reach the library through its interface. Dense matrices do real work.
+add_library(pairmat_test_support STATIC plugin/dense.cpp plugin/problems.cpp plugin/support.cpp)
+target_include_directories(pairmat_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(pairmat_test_support PUBLIC pairmat GTest::gtest nlohmann_json::nlohmann_json
+                                                  OpenMP::OpenMP_CXX)
+target_compile_options(pairmat_test_support PRIVATE -O0)
+set_source_files_properties(plugin/dense.cpp plugin/problems.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS folders)
   get_filename_component(folder ${list} DIRECTORY)

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <vector>
 
 #include "kernels/compile/files.hpp"
@@ -61,7 +62,8 @@ void write_entry(const std::filesystem::path& path, const std::string& key,
                  const Compiled& compiled) {
   Header header{0, {key.size(), compiled.binary.size(), compiled.log.size(), compiled.ptx.size()}};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  bytes += key + compiled.binary + compiled.log + compiled.ptx;
+  bytes.reserve(std::accumulate(header.sizes.begin(), header.sizes.end(), sizeof header));
+  bytes.append(key).append(compiled.binary).append(compiled.log).append(compiled.ptx);
   header.checksum = digest(std::string_view(bytes).substr(sizeof header.checksum));
   std::memcpy(bytes.data(), &header, sizeof header);
 
@@ -82,7 +84,8 @@ void delete_oldest_tables(const std::string& directory) {
   namespace fs = std::filesystem;
   std::error_code ignored;  // Another process may be deleting too.
   std::vector<std::pair<fs::file_time_type, fs::path>> tables;
-  for (fs::directory_iterator entry(directory, ignored), end; entry != end; entry.increment(ignored)) {
+  for (fs::directory_iterator entry(directory, ignored), end; entry != end;
+       entry.increment(ignored)) {
     if (entry->path().extension() == kTableSuffix) {
       tables.emplace_back(entry->last_write_time(ignored), entry->path());
     }
@@ -95,10 +98,12 @@ void delete_oldest_tables(const std::string& directory) {
   }
 }
 
-Compiled cached(const std::string& what, const char* suffix, const std::function<Compiled()>& make) {
+Compiled cached(const std::string& what, const char* suffix,
+                const std::function<Compiled()>& make) {
   const std::string directory = cache_directory();
   if (directory.empty()) return make();
-  const std::string key = fmt::format("{}\n{}\n{}", PAIRMAT_VERSION, embedded_headers_digest(), what);
+  const std::string key =
+      fmt::format("{}\n{}\n{}", PAIRMAT_VERSION, embedded_headers_digest(), what);
   const std::string path = fmt::format("{}/{:016x}{}", directory, digest(key), suffix);
   if (std::optional<Compiled> found = read_entry(path, key)) return std::move(*found);
   Compiled made = make();
@@ -123,7 +128,8 @@ std::string cache_directory() {
 std::int64_t compilation_count() { return compilations; }
 
 Compiled compile_cached(const Compiler& compiler, const Source& source) {
-  const std::string what = fmt::format("{}\n{}\n{}", compiler.identity(), source.line_info, source.text);
+  const std::string what =
+      fmt::format("{}\n{}\n{}", compiler.identity(), source.line_info, source.text);
   return cached(what, ".code", [&] {
     ++compilations;
     return compiler.compile(source, embedded_headers());
@@ -131,10 +137,12 @@ Compiled compile_cached(const Compiler& compiler, const Source& source) {
 }
 
 std::string cached_numbers(const std::string& key, const std::function<std::string()>& work_out) {
-  return cached(key, kTableSuffix, [&] {
-    delete_oldest_tables(cache_directory());
-    return Compiled{work_out(), {}, {}};
-  }).binary;
+  return cached(key, kTableSuffix,
+                [&] {
+                  delete_oldest_tables(cache_directory());
+                  return Compiled{work_out(), {}, {}};
+                })
+      .binary;
 }
 
 }  // namespace pairmat

@@ -28,17 +28,17 @@ std::string spec(const ResolvedKernel& kernel, bool single) {
 }
 
 std::string loop(const ResolvedKernel& kernel, bool single, const LoopShape& shape) {
-  return spec(kernel, single) +
-         fmt::format(R"(struct Loop : Spec {{
+  return spec(kernel, single) + fmt::format(R"(struct Loop : Spec {{
   static constexpr bool transposed = {}, mirrored = {}, symmetric = {}, centred = {};
   static constexpr bool tensor = {}, masked = {}, replaces = {};
   static constexpr FarLoop far{{{}}};
   static constexpr int rows = {}, vectors = {}, unroll = {}, blocks = {};
 }};
 )",
-                     shape.transposed, shape.mirrored, kernel.symmetric(), shape.centred,
-                     shape.tensor, shape.masked, shape.replaces, static_cast<int>(shape.far),
-                     shape.rows, shape.vectors, shape.unroll, shape.blocks);
+                                            shape.transposed, shape.mirrored, kernel.symmetric(),
+                                            shape.centred, shape.tensor, shape.masked,
+                                            shape.replaces, static_cast<int>(shape.far), shape.rows,
+                                            shape.vectors, shape.unroll, shape.blocks);
 }
 
 std::string alone(const char* header) {

@@ -119,7 +119,8 @@ class CpuTile {
     }
     if constexpr (Loop::mirrored) {
       for (int f = 0; f < kFields; ++f) {
-        cell_.column_slot[f * cell_.slot_stride + chunk + k] += lane_sum<kSimdLanes>(column_sums[f]);
+        cell_.column_slot[f * cell_.slot_stride + chunk + k] +=
+            lane_sum<kSimdLanes>(column_sums[f]);
       }
     }
   }

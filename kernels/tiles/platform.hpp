@@ -44,18 +44,18 @@ inline void flush_subnormals() {
 
 #define PAIRMAT_OUT_OF_LINE __noinline__
 #define PAIRMAT_RECORD extern "C" __device__ const
-#define PAIRMAT_STAGE(Owner, name, Arguments)                                                           \
+#define PAIRMAT_STAGE(Owner, name, Arguments)                                                    \
   extern "C" __global__ void name(const __grid_constant__ Arguments a, Index begin, Index end) { \
     const Index index = begin + Index{blockIdx.x} * blockDim.x + threadIdx.x;                    \
-    if (index < end) Owner::name(a, index);                                               \
+    if (index < end) Owner::name(a, index);                                                      \
   }
-#define PAIRMAT_GPU_TILES(Type, blocks) \
-  using Tiles = Type; \
-  PAIRMAT_RECORD LaunchRecord launch_record{.threads = Tiles::warps * kLanes, \
+#define PAIRMAT_GPU_TILES(Type, blocks)                                                        \
+  using Tiles = Type;                                                                          \
+  PAIRMAT_RECORD LaunchRecord launch_record{.threads = Tiles::warps * kLanes,                  \
                                             .shared_bytes = Tiles::warps * Tiles::warp_bytes}; \
-  extern "C" __global__ void __launch_bounds__(Tiles::warps* kLanes, blocks) \
-      tiles(const __grid_constant__ Tiles::Arguments a, Index begin, Index end) { \
-    Tiles::run(a, begin, end); \
+  extern "C" __global__ void __launch_bounds__(Tiles::warps* kLanes, blocks)                   \
+      tiles(const __grid_constant__ Tiles::Arguments a, Index begin, Index end) {              \
+    Tiles::run(a, begin, end);                                                                 \
   }
 
 #else
@@ -63,10 +63,10 @@ inline void flush_subnormals() {
 #define PAIRMAT_OUT_OF_LINE __attribute__((noinline))
 #define PAIRMAT_EXPORT extern "C" __attribute__((visibility("default")))
 #define PAIRMAT_RECORD PAIRMAT_EXPORT const
-#define PAIRMAT_STAGE(Owner, name, Arguments)                              \
+#define PAIRMAT_STAGE(Owner, name, Arguments)                       \
   PAIRMAT_EXPORT void name(const void* a, Index begin, Index end) { \
     for (Index index = begin; index < end; ++index) {               \
-      Owner::name(*static_cast<const Arguments*>(a), index); \
+      Owner::name(*static_cast<const Arguments*>(a), index);        \
     }                                                               \
   }
 

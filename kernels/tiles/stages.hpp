@@ -291,7 +291,7 @@ struct Stages {
 
 }  // namespace pairmat
 
-#define PAIRMAT_STAGES                         \
+#define PAIRMAT_STAGES                                       \
   PAIRMAT_STAGE(Stages<Spec>, configure, ConfigureArguments) \
   PAIRMAT_STAGE(Stages<Spec>, measure, PackArguments)        \
   PAIRMAT_STAGE(Stages<Spec>, pack, PackArguments)           \

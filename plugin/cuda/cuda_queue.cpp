@@ -1,6 +1,7 @@
 #include "plugin/cuda/cuda_queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pairmat {
 
@@ -11,17 +12,20 @@ CudaQueue::Event CudaQueue::make_event(CUcontext context, unsigned flags) {
   return {event, driver().cuEventDestroy};
 }
 
-CudaQueue::CudaQueue(CUcontext context)
-    : context_(context),
-      own_stream_(nullptr, driver().cuStreamDestroy),
-      finished_(make_event(context, CU_EVENT_DISABLE_TIMING)),
-      start_(make_event(context, CU_EVENT_DEFAULT)),
-      stop_(make_event(context, CU_EVENT_DEFAULT)) {
+CudaQueue::Stream CudaQueue::make_stream(CUcontext context, int priority) {
   const InContext current(context);
   CUstream stream = nullptr;
-  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
-  own_stream_.reset(stream);
+  check(driver().cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, priority),
+        "creating a stream");
+  return {stream, driver().cuStreamDestroy};
 }
+
+CudaQueue::CudaQueue(CUcontext context)
+    : context_(context),
+      own_stream_(make_stream(context, 0)),
+      finished_(make_event(context, CU_EVENT_DISABLE_TIMING)),
+      start_(make_event(context, CU_EVENT_DEFAULT)),
+      stop_(make_event(context, CU_EVENT_DEFAULT)) {}
 
 // A graph cannot depend on an event from outside it, so its launches are the host's to order.
 void CudaQueue::enter(std::optional<void*> stream) {
@@ -78,6 +82,28 @@ void CudaQueue::clear(void* memory, std::size_t bytes) {
 void CudaQueue::wait() { check(driver().cuStreamSynchronize(stream_), "running"); }
 
 void CudaQueue::wait_for_device() { check(driver().cuCtxSynchronize(), "running"); }
+
+void CudaQueue::begin_branch() {
+  constexpr int kUrgent = -100;  // The driver takes its highest priority for it.
+  if (!branch_) {
+    crossing_ = make_event(context_, CU_EVENT_DISABLE_TIMING);
+    branch_ = make_stream(context_, kUrgent);
+  }
+  check(driver().cuEventRecord(crossing_.get(), stream_), "branching");
+  check(driver().cuStreamWaitEvent(branch_.get(), crossing_.get(), 0), "branching");
+  trunk_ = std::exchange(stream_, branch_.get());
+}
+
+void CudaQueue::end_branch() noexcept {
+  stream_ = trunk_.value_or(stream_);
+  trunk_.reset();
+}
+
+// These fail only on a failed device, which the next call reports.
+void CudaQueue::join_branch() noexcept {
+  driver().cuEventRecord(crossing_.get(), branch_.get());
+  driver().cuStreamWaitEvent(stream_, crossing_.get(), 0);
+}
 
 void CudaQueue::start_timer() { check(driver().cuEventRecord(start_.get(), stream_), "timing"); }
 

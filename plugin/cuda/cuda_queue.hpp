@@ -20,6 +20,9 @@ class CudaQueue final : public Queue {
   void wait() override;
   void wait_for_device() override;
   bool capturing() const override { return capturing_; }
+  void begin_branch() override;
+  void end_branch() noexcept override;
+  void join_branch() noexcept override;
   void start_timer() override;
   void stop_timer() override;
   double timed_seconds() const override;
@@ -28,11 +31,16 @@ class CudaQueue final : public Queue {
 
  private:
   using Event = std::unique_ptr<CUevent_st, CUresult (*)(CUevent)>;
+  using Stream = std::unique_ptr<CUstream_st, CUresult (*)(CUstream)>;
+  static Stream make_stream(CUcontext context, int priority);
   static Event make_event(CUcontext context, unsigned flags);
   CUresult follow_earlier_work();
 
   CUcontext context_;
-  std::unique_ptr<CUstream_st, CUresult (*)(CUstream)> own_stream_;
+  Stream own_stream_;
+  Stream branch_{nullptr, nullptr};  // These two are made when first wanted.
+  Event crossing_{nullptr, nullptr};
+  std::optional<CUstream> trunk_;  // Set while the branch takes the work.
   Event finished_;
   Event start_;
   Event stop_;

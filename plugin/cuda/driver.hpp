@@ -10,7 +10,7 @@
   F(cuCtxPopCurrent) F(cuCtxGetDevice) F(cuModuleLoadData) F(cuModuleUnload)                       \
   F(cuModuleGetFunction) F(cuFuncSetAttribute) F(cuLaunchKernel) F(cuMemAlloc) F(cuMemFree)        \
   F(cuMemHostAlloc) F(cuMemFreeHost) F(cuMemGetInfo) F(cuMemcpyAsync) F(cuMemsetD8Async)           \
-  F(cuPointerGetAttribute) F(cuStreamCreate) F(cuStreamDestroy) F(cuStreamSynchronize)             \
+  F(cuPointerGetAttribute) F(cuStreamCreateWithPriority) F(cuStreamDestroy) F(cuStreamSynchronize) \
   F(cuStreamWaitEvent) F(cuStreamIsCapturing) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) \
   F(cuStreamGetId) F(cuCtxSynchronize)
 // clang-format on

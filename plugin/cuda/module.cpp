@@ -120,11 +120,12 @@ class CudaDevice final : public Device {
   void sort(Queue& queue, Buffer& keys, Buffer& values, int bits) override {
     const Buffer sorted_keys = allocate(keys.bytes);
     const Buffer sorted_values = allocate(values.bytes);
-    const Buffer scratch = with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
-      return sort_pairs(room, bytes, keys.as<unsigned long>(), sorted_keys.as<unsigned long>(),
-                        values.as<int>(), sorted_values.as<int>(),
-                        static_cast<int>(values.bytes / sizeof(int)), bits, stream);
-    });
+    const Buffer scratch =
+        with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
+          return sort_pairs(room, bytes, keys.as<unsigned long>(), sorted_keys.as<unsigned long>(),
+                            values.as<int>(), sorted_values.as<int>(),
+                            static_cast<int>(values.bytes / sizeof(int)), bits, stream);
+        });
     queue.wait();
     keys = sorted_keys;
     values = sorted_values;
@@ -132,9 +133,10 @@ class CudaDevice final : public Device {
 
   Index accumulate(Queue& queue, Index* values, Index count) override {
     queue.clear(values + count, sizeof(Index));
-    const Buffer scratch = with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
-      return exclusive_sum(room, bytes, values, count + 1, stream);
-    });
+    const Buffer scratch =
+        with_scratch(queue, [&](void* room, std::size_t& bytes, CUstream stream) {
+          return exclusive_sum(room, bytes, values, count + 1, stream);
+        });
     Index total = 0;
     queue.copy(&total, values + count, sizeof total);
     return total;

@@ -56,6 +56,11 @@ class Queue {
   virtual void wait_for_device() = 0;
   virtual bool capturing() const = 0;
 
+  // Work between the first two is urgent, and may run beside what follows it, until the third.
+  virtual void begin_branch() {}
+  virtual void end_branch() noexcept {}
+  virtual void join_branch() noexcept {}
+
   virtual void start_timer() = 0;
   virtual void stop_timer() = 0;
   // After a wait.
@@ -70,6 +75,21 @@ class QueueTurn {
   QueueTurn(const QueueTurn&) = delete;
   QueueTurn& operator=(const QueueTurn&) = delete;
   ~QueueTurn() { queue_.leave(); }
+
+ private:
+  Queue& queue_;
+};
+
+// Joins the branch however the scope is left, so that no work outlives the queue's turn.
+class QueueBranch {
+ public:
+  explicit QueueBranch(Queue& queue) : queue_(queue) { queue.begin_branch(); }
+  QueueBranch(const QueueBranch&) = delete;
+  QueueBranch& operator=(const QueueBranch&) = delete;
+  ~QueueBranch() {
+    queue_.end_branch();
+    queue_.join_branch();
+  }
 
  private:
   Queue& queue_;

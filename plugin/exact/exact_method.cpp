@@ -73,7 +73,8 @@ class ExactMethod final : public Method {
           static_cast<int>(std::min<Index>(plan.vectors_at_once, product.x.columns - first));
       const Packing packing{vectors, kind.parts, product.operation == PAIRMAT_ADJOINT,
                             rescales(product) ? plan.scratch.magnitudes.as<int>() : nullptr};
-      FinishArguments finish = steps_.finish_arguments(product, first, packing, plan.scratch.packed);
+      FinishArguments finish =
+          steps_.finish_arguments(product, first, packing, plan.scratch.packed);
       steps_.pack(finish, plan.vectors_at_once);
       run_tiles(plan, finish, pacer);
       steps_.finish(finish);

@@ -5,8 +5,8 @@ namespace pairmat {
 Product columns_from(Product product, Index first) {
   for (pairmat_array* array : {&product.x, &product.y}) {
     if (!is_empty(*array)) {
-      array->data =
-          static_cast<const char*>(array->data) + first * array->column_stride * scalar_bytes(*array);
+      array->data = static_cast<const char*>(array->data) +
+                    first * array->column_stride * scalar_bytes(*array);
     }
     array->columns -= first;
   }
@@ -15,7 +15,8 @@ Product columns_from(Product product, Index first) {
 
 void refuse_unprepared_capture(const Queue& queue) {
   if (queue.capturing()) {
-    throw Fault(Cause::input, "call prepare for this kind of product before capturing it in a graph");
+    throw Fault(Cause::input,
+                "call prepare for this kind of product before capturing it in a graph");
   }
 }
 
@@ -67,7 +68,8 @@ void OuterSteps::pack(const FinishArguments& finish, int vectors) const {
                                 inputs(finish.terms.transposed)};
   if (finish.packing.magnitudes != nullptr) {
     queue.clear(finish.packing.magnitudes, vectors * sizeof(int));
-    queue.launch(kernel.measure, &arguments, 0, arguments.measuring_lanes() * finish.packing.vectors);
+    queue.launch(kernel.measure, &arguments, 0,
+                 arguments.measuring_lanes() * finish.packing.vectors);
   }
   queue.launch(kernel.pack, &arguments, 0, arguments.points.stride * vectors);
 }

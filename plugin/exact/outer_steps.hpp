@@ -1,4 +1,5 @@
-// The steps around any method's sums: x into spatial order, and the totals into y with the rest of A.
+// The steps around any method's sums: x into spatial order, and the totals into y with the rest of
+// A.
 #pragma once
 
 #include "plugin/exact/kernel_instance.hpp"

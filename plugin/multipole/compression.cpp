@@ -20,6 +20,8 @@ constexpr Index kPivotsARound = 32;
 constexpr Index kSketchRows = 48;
 // A round ends when its pivots have fallen this far, since the sketch has then lost its view.
 constexpr double kFallInARound = 1e-3;
+// Cross approximation goes by the longest column left, which is far above their mean.
+constexpr double kLongestOverTypical = 4;
 // Another component of a chosen point costs the tile loops nothing, so it may be this much smaller.
 constexpr double kFavour = 4;
 
@@ -109,7 +111,7 @@ class Cross {
         lower(sample.rows, 0),
         upper_transposed(sample.columns, 0),
         residual_(std::move(sample)),
-        floor_(request.error * std::sqrt(residual_.rows)) {
+        floor_(kLongestOverTypical * request.error * std::sqrt(residual_.rows)) {
     while (lower.cols() <= request.most_rank && !is_complete()) add_round();
     residual_ = {};
   }

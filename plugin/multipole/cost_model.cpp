@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "pairmat/kernel/vector.hpp"
-#include "plugin/multipole/level_table.hpp"
+#include "plugin/multipole/basis.hpp"
+#include "tiles/tree/translation.hpp"
 
 namespace pairmat {
 namespace {
 
+// Measured on an H100 and on a processor with AVX-512.
 struct Prices {
   double multiply_add;  // In a translation.
   double list_pair;     // A pair in a list, over one in the exact sum's plain loop.
@@ -16,8 +18,10 @@ struct Prices {
   double set_up;        // Likewise.
   double tables;        // A tenth of what they cost to work out, since they are cached.
 };
-constexpr Prices kGpuPrices{1.0 / 8, 1.3, 1.5e8, 2e9, 3e10};
-constexpr Prices kCpuPrices{1.0 / 22, 1.3, 2e5, 3e7, 1e8};
+constexpr Prices kGpuPrices{1.0 / 11, 1.4, 1.5e8, 2e9, 3e10};
+constexpr Prices kCpuPrices{1.0 / 14, 1.3, 2e5, 3e7, 1e8};
+
+const Prices& prices(bool gpu) { return gpu ? kGpuPrices : kCpuPrices; }
 
 constexpr double kSingleOverDouble = 0.45;
 constexpr double kMirroredOverPlain = 0.55;
@@ -37,20 +41,20 @@ double CostModel::pair() const {
          std::sqrt((kernel.rows() + kernel.columns()) / 2.0);
 }
 
-double CostModel::multiply_add() const { return (gpu_ ? kGpuPrices : kCpuPrices).multiply_add; }
-
 double CostModel::rank() const {
   return static_cast<double>(usual_rank(problem_.kernel, problem_.accuracy.tolerance)) *
          (general_ ? 1.3 : 1);
 }
 
+double CostModel::meeting_modes() const { return kModesThatMeet * rank() + kPanelRows / 2.0; }
+
 // Splitting a box of n points in D dimensions spares 3^D n² (1 - 2^-D) pairs, and costs each of its
 // 2^D children 6^D - 3^D translations: the two are equal at 2^D times the rank, in pairs.
 int CostModel::leaf_size() const {
   constexpr double kLeast = 48;  // Smaller leaves cost more to list than to sum.
-  const double meeting = kModesThatMeet * rank() + kPanelRows / 2.0;
-  const double price = multiply_add() / pair() / (gpu_ ? kGpuPrices : kCpuPrices).list_pair;
-  return static_cast<int>(std::max(std::ldexp(meeting * std::sqrt(price), problem_.dimension()), kLeast));
+  const double price = prices(gpu_).multiply_add / pair() / prices(gpu_).list_pair;
+  return static_cast<int>(
+      std::max(std::ldexp(meeting_modes() * std::sqrt(price), problem_.dimension()), kLeast));
 }
 
 double CostModel::exact() const {
@@ -60,27 +64,28 @@ double CostModel::exact() const {
 
 double CostModel::least_multipole() const {
   const double points = static_cast<double>(problem_.targets->count()) + problem_.sources->count();
-  return (gpu_ ? kGpuPrices : kCpuPrices).launches + pair() * points * rank();
+  return prices(gpu_).launches + pair() * points * rank();
 }
 
 double CostModel::multipole(const Tree& tree) const {
   double translations = 0;
-  for (const LevelTally& tally : tree.tallies()) translations += static_cast<double>(tally.translations);
-  return multipole(tree, translations * square(kModesThatMeet * rank() + kPanelRows / 2.0));
+  for (const LevelTally& tally : tree.tallies())
+    translations += static_cast<double>(tally.translations);
+  return multipole(tree, translations * square(meeting_modes()));
 }
 
 double CostModel::multipole(const Tree& tree, double multiply_adds) const {
   double pairs = 0;
   for (const LevelTally& tally : tree.tallies()) pairs += static_cast<double>(tally.near_pairs);
   return least_multipole() +
-         (pairs * pair() * (gpu_ ? kGpuPrices : kCpuPrices).list_pair + multiply_adds * multiply_add()) *
+         (pairs * pair() * prices(gpu_).list_pair + multiply_adds * prices(gpu_).multiply_add) *
              (single_ ? kSingleOverDouble : 1);
 }
 
 bool CostModel::pays(double multipole) const {
-  const Prices& prices = gpu_ ? kGpuPrices : kCpuPrices;
   const auto applies = static_cast<double>(problem_.accuracy.applies);
-  return prices.set_up + prices.tables + (kProductsInASetUp + applies) * multipole < applies * exact();
+  return prices(gpu_).set_up + prices(gpu_).tables + (kProductsInASetUp + applies) * multipole <
+         applies * exact();
 }
 
 }  // namespace pairmat

@@ -28,8 +28,8 @@ class CostModel {
 
  private:
   double pair() const;
-  double multiply_add() const;
   double rank() const;
+  double meeting_modes() const;
 
   const Problem& problem_;
   bool gpu_;

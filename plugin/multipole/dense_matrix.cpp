@@ -19,10 +19,10 @@ using PanelFunction = void (*)(const Panel&, const double* const*, double* const
 PAIRMAT_PANEL_FUNCTION(add_narrow, 16)
 #ifdef __x86_64__
 __attribute__((target("avx2,fma"))) PAIRMAT_PANEL_FUNCTION(add_avx2, 32)
-__attribute__((target("avx512f"))) PAIRMAT_PANEL_FUNCTION(add_avx512, 64)
+    __attribute__((target("avx512f"))) PAIRMAT_PANEL_FUNCTION(add_avx512, 64)
 #endif
 
-PanelFunction widest_function() {
+        PanelFunction widest_function() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) return add_avx512;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return add_avx2;

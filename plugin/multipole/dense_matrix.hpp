@@ -20,6 +20,11 @@ struct DenseMatrix {
   DenseMatrix() = default;
   DenseMatrix(Index height, Index width, int parts_each = 1)
       : rows(height), columns(width), parts(parts_each), numbers(height * width * parts_each) {}
+  explicit DenseMatrix(const MatrixView& view)
+      : rows(view.rows),
+        columns(view.columns),
+        parts(view.parts),
+        numbers(view.numbers, view.numbers + rows * columns * parts) {}
 
   double* at(Index i, Index j) { return numbers.data() + (j * rows + i) * parts; }
   const double* at(Index i, Index j) const { return numbers.data() + (j * rows + i) * parts; }

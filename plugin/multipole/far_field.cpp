@@ -6,17 +6,16 @@
 namespace pairmat {
 namespace {
 
-// A table's error is that of samples at the faces of the nearest boxes. Pairs spread over a whole
-// far field measure this many times less.
-constexpr double kSampledOverTypical = 4;
 // The errors of a box's points cancel for a random x, but may add up for a smooth one. They spread
 // over about this many modes.
-constexpr double kModesOfAnError = 64;
-constexpr double kMostCoherence = 16;
+constexpr double kModesOfAnError = 32;
+// A kernel as singular as 1/r answers such an x strongly too, which bounds what that costs.
+constexpr double kSingularRise = 1.9;
+constexpr double kSingularCoherence = 16;
 // Where a kernel falls no faster than r⁻⁴, even its weakest levels are all that an outlying point
 // feels. They keep this multiple of the tolerance, though the 2-norm would not miss them.
 constexpr double kGentleFall = 17;
-constexpr double kGentleError = 2;
+constexpr double kGentleError = 4;
 constexpr double kLoosestError = 1.0 / 32;
 constexpr double kTightestError = 0x1p-46;
 constexpr double kLooserThanParent = 4;  // What the boosts of a table's outer shells make up for.
@@ -56,16 +55,18 @@ std::vector<double> level_errors(const Setting& setting, const Survey& survey, c
     const bool gentle = strength.unit * kGentleFall > survey.levels[level + 1].unit;
     largest = strength.largest <= largest ? largest : strength.largest;
     if (entries > 0) left_out = std::hypot(left_out, largest * std::sqrt(entries));
-    const bool needed = errors[level - 1] > 0 ||
-                        (entries > 0 && gentle) ||
-                        !(left_out * std::sqrt(std::max(problem.rows(), problem.columns())) <= allowed);
+    const bool needed =
+        errors[level - 1] > 0 || (entries > 0 && gentle) ||
+        !(left_out * std::sqrt(std::max(problem.rows(), problem.columns())) <= allowed);
     if (!needed) continue;
-    const double coherence =
-        std::clamp(std::sqrt(crowd_at(tree, level) / kModesOfAnError), 1.0, kMostCoherence);
-    double error = allowed / std::sqrt(entries * (tree.levels() - kFirstFarLevel)) / coherence /
-                   strength.unit;
+    double coherence = std::max(std::sqrt(crowd_at(tree, level) / kModesOfAnError), 1.0);
+    if (gentle && survey.levels[level + 1].unit > kSingularRise * strength.unit) {
+      coherence = std::min(coherence, kSingularCoherence);
+    }
+    double error =
+        allowed / std::sqrt(entries * (tree.levels() - kFirstFarLevel)) / coherence / strength.unit;
     if (gentle && entries > 0) error = std::min(kGentleError * budget.relative, error);
-    error = std::min(ceiling, kSampledOverTypical * error);
+    error = std::min(ceiling, error);
     if (errors[level - 1] > 0) error = std::min(error, kLooserThanParent * errors[level - 1]);
     errors[level] = std::max(error, kTightestError);
     ceiling = std::min(ceiling, kLooserThanAny * errors[level]);

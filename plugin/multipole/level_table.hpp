@@ -1,7 +1,7 @@
 // The bases that all boxes of one size share, and the matrices that translate between them.
 #pragma once
 
-#include "plugin/multipole/survey.hpp"
+#include "plugin/multipole/basis.hpp"
 #include "plugin/multipole/table_cache.hpp"
 
 namespace pairmat {
@@ -11,20 +11,9 @@ namespace pairmat {
 inline constexpr int kOffsetsAnAxis = 7;
 
 // Where a level's table has each matrix. A table without matrices says that the rank is too high.
-enum BasisPart : std::uint8_t { kChecks, kSkeleton, kCompress, kExpand, kBasisParts };
 constexpr int basis_index(int side, BasisPart part) { return side * kBasisParts + part; }
 // From a source box's modes to those of the target box at this offset from it.
 constexpr int coupling_index(int offset) { return 2 * kBasisParts + offset; }
-
-struct TableRequest {
-  Strength strength;
-  int shells;    // How far the far field reaches: see Sampler::far_points.
-  double error;  // Over the strength's unit.
-  Index most_rank;
-};
-
-// About the rank, in real numbers, that a kernel as smooth as 1/r takes.
-Index usual_rank(const ResolvedKernel& kernel, double error);
 
 std::shared_ptr<const Table> level_table(const Sampler& sampler, const TableRequest& request);
 

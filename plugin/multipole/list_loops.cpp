@@ -30,10 +30,10 @@ ListLoop fit(const Setting& setting, const PassKind& kind, bool single, bool mas
   if (shape.gpu) {
     const int operations = operations_in(setting.kernel->stages->compiled);
     const int numbers = problem.dimension() + total_width(setting.attributes(kind.row_side())) +
-                        kind.vectors * setting.parts() * setting.components(kind.row_side());
-    shape.rows = std::clamp(
-        std::min(kRegistersForRows / (numbers * (single ? 1 : 2)), 2 * kOperationsInRows / operations),
-        1, masked ? kMostMaskedLaneRows : kMostLaneRows);
+                        setting.fields(kind, kind.row_side());
+    shape.rows = std::clamp(std::min(kRegistersForRows / (numbers * (single ? 1 : 2)),
+                                     2 * kOperationsInRows / operations),
+                            1, masked ? kMostMaskedLaneRows : kMostLaneRows);
     shape.unroll = !masked && shape.rows * operations <= 2 * kOperationsInRows ? 2 : 1;
     shape.blocks = 4;
   }

@@ -7,6 +7,16 @@
 
 namespace pairmat {
 
+// What one run of the far and near fields does.
+struct PassKind {
+  bool transposed = false;
+  int vectors = 1;  // As the tile loop counts them.
+
+  int row_side() const { return transposed ? kSources : kTargets; }
+  int column_side() const { return 1 - row_side(); }
+  auto operator<=>(const PassKind&) const = default;
+};
+
 // Where the multipole method runs, and on what. The problem is in double precision.
 struct Setting {
   Problem problem;
@@ -20,6 +30,9 @@ struct Setting {
   int components(int side) const {
     return side == kTargets ? problem.kernel.rows() : problem.kernel.columns();
   }
+  int fields(const PassKind& kind, int side) const {
+    return kind.vectors * parts() * components(side);
+  }
   const Cloud& cloud(int side) const {
     return side == kTargets ? *problem.targets : *problem.sources;
   }
@@ -27,16 +40,6 @@ struct Setting {
     return side == kTargets ? problem.kernel.target_attributes()
                             : problem.kernel.source_attributes();
   }
-};
-
-// What one run of the far and near fields does.
-struct PassKind {
-  bool transposed = false;
-  int vectors = 1;  // As the tile loop counts them.
-
-  int row_side() const { return transposed ? kSources : kTargets; }
-  int column_side() const { return 1 - row_side(); }
-  auto operator<=>(const PassKind&) const = default;
 };
 
 struct ListLoop {

@@ -5,7 +5,8 @@
 namespace pairmat {
 namespace {
 
-constexpr int kMostVectors = 4;  // More would share little more of a pair, and leave a lane few rows.
+constexpr int kMostVectors =
+    4;  // More would share little more of a pair, and leave a lane few rows.
 
 }  // namespace
 
@@ -16,8 +17,7 @@ MultipoleMethod::MultipoleMethod(std::unique_ptr<MultipolePlan> plan)
              setting_.queue},
       magnitudes_(setting_.device.allocate(kMostVectors * sizeof(int))),
       measured_error_(plan_->measured_error) {
-  prepared_[PassKind{}] = {std::move(plan_->first_pass), nullptr, std::move(plan_->packed),
-                           std::move(plan_->totals)};
+  prepared_[PassKind{}] = {std::move(plan_->first_pass), nullptr, std::move(plan_->first_vectors)};
 }
 
 PassKind MultipoleMethod::kind_of(const Product& product) const {
@@ -27,8 +27,9 @@ PassKind MultipoleMethod::kind_of(const Product& product) const {
   const Index most = std::max(fields == 1 ? kMostVectors : kMostVectors / 2, split);
   const bool own_transpose =
       problem.self() && problem.kernel.symmetric() && !problem.terms->correction.replaces;
-  return {product.operation != PAIRMAT_NO_TRANSPOSE && !own_transpose,
-          static_cast<int>(std::bit_ceil<std::uint64_t>(std::min(product.x.columns * split, most)))};
+  return {
+      product.operation != PAIRMAT_NO_TRANSPOSE && !own_transpose,
+      static_cast<int>(std::bit_ceil<std::uint64_t>(std::min(product.x.columns * split, most)))};
 }
 
 const MultipoleMethod::Prepared& MultipoleMethod::prepared_for(const Product& product) {
@@ -40,16 +41,13 @@ const MultipoleMethod::Prepared& MultipoleMethod::prepared_for(const Product& pr
   }
   if (!prepared_.contains(kind)) {
     refuse_unprepared_capture(setting_.queue);
-    const Sides& sides = tree.layout().sides(kind.transposed);
-    const auto room = [&](int side, const PointArrays& points) {
-      return setting_.device.allocate(sizeof(double) * kind.vectors * setting_.parts() *
-                                      setting_.components(side) * points.stride);
-    };
-    Prepared made{std::make_unique<Pass>(setting_, tree, plan_->field, kind, plan_->in_single.get()),
-                  nullptr, room(kind.column_side(), sides.columns),
-                  room(kind.row_side(), sides.rows)};
+    Prepared made{
+        std::make_unique<Pass>(setting_, tree, plan_->field, kind, plan_->in_single.get()),
+        nullptr,
+        {setting_, tree, kind}};
     prepared_.emplace(kind, std::move(made));
   }
+  // A symmetric K's pass serves both ways, but the correction has a transpose to be built.
   tree.layout().sides(product.operation != PAIRMAT_NO_TRANSPOSE);
   Prepared& prepared = prepared_.at(kind);
   if (checks && !prepared.check) prepared.check = std::make_unique<RowCheck>(setting_, tree, kind);
@@ -58,10 +56,8 @@ const MultipoleMethod::Prepared& MultipoleMethod::prepared_for(const Product& pr
 
 bool MultipoleMethod::keeps_tolerance(const Prepared& prepared, const Packing& packing) {
   const RowCheck& check = *prepared.check;
-  auto* packed = prepared.packed.as<double>();
-  const double error =
-      check.error(check.rows_of(prepared.totals.as<double>()), check.exact_rows(packed), packed,
-                  packing.vectors, packing.parts, plan_->typical_row);
+  const double error = check.error(prepared.vectors, packing, check.exact_rows(prepared.vectors),
+                                   plan_->typical_row);
   measured_error_ = std::max(measured_error_, error);
   return error <= setting_.problem.accuracy.tolerance;
 }
@@ -75,16 +71,17 @@ Index MultipoleMethod::apply(const Product& product, const Progress& progress) {
   if (prepared.check) measured_error_ = 0;
   for (Index first = 0; first < product.x.columns; first += at_once) {
     const auto vectors = static_cast<int>(std::min<Index>(at_once, product.x.columns - first));
-    FinishArguments finish = steps_.finish_arguments(
-        product, first,
-        {vectors, parts, product.operation == PAIRMAT_ADJOINT,
-         rescales ? magnitudes_.as<int>() : nullptr},
-        prepared.packed);
-    finish.totals = prepared.totals.as<double>();
+    FinishArguments finish =
+        steps_.finish_arguments(product, first,
+                                {vectors, parts, product.operation == PAIRMAT_ADJOINT,
+                                 rescales ? magnitudes_.as<int>() : nullptr},
+                                prepared.vectors.packed);
+    finish.totals = prepared.vectors.near_totals();
+    finish.slot_size = prepared.vectors.total_size;
     finish.slot_stride = finish.sides.rows.stride;
-    finish.ways = 1;
+    finish.ways = PassVectors::kWays;
     steps_.pack(finish, at_once);
-    prepared.pass->run(prepared.packed.as<double>(), prepared.totals.as<double>(), nullptr,
+    prepared.pass->run(prepared.vectors, nullptr,
                        progress.of_part(first, first + vectors, product.x.columns));
     if (prepared.check && !keeps_tolerance(prepared, finish.packing)) return first;
     steps_.finish(finish);
@@ -97,14 +94,15 @@ MethodReport MultipoleMethod::report() const {
   MethodReport report{plan_->rule, tree.layout().order().duplicates, 0, {}, tree.bytes()};
   report.tiles.loop = "lists";
   for (const auto& [kind, prepared] : prepared_) {
-    report.memory_bytes += prepared.pass->bytes() + prepared.packed.bytes + prepared.totals.bytes;
+    report.memory_bytes +=
+        prepared.pass->bytes() + prepared.vectors.packed.bytes + prepared.vectors.totals.bytes;
   }
   report.multipole = {measured_error_, plan_->in_single != nullptr, tree.levels(),
                       tree.boxes(),    tree.arrays().leaf_size,     0};
   for (const FarLevel& far : plan_->field) {
     if (!far.table) continue;
-    report.multipole->largest_rank = std::max(report.multipole->largest_rank,
-                                              static_cast<int>(far.basis(kSources, kCompress).rows));
+    report.multipole->largest_rank = std::max(
+        report.multipole->largest_rank, static_cast<int>(far.basis(kSources, kCompress).rows));
   }
   return report;
 }

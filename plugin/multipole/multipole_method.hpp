@@ -23,8 +23,7 @@ class MultipoleMethod {
   struct Prepared {
     std::unique_ptr<Pass> pass;
     std::unique_ptr<RowCheck> check;
-    Buffer packed;
-    Buffer totals;
+    PassVectors vectors;
   };
 
   PassKind kind_of(const Product& product) const;

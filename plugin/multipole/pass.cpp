@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "plugin/exact/pacer.hpp"
-
 namespace pairmat {
 namespace {
 
@@ -70,8 +68,62 @@ void Pass::write_lists(bool single) {
   setting_.queue.wait();
 }
 
-void Pass::run(double* packed, double* totals, const bool* wanted, const Progress& progress) const {
+ListArguments Pass::arguments_for(ListKind list, const PassVectors& vectors,
+                                  const bool* wanted) const {
   const int parts = setting_.parts();
+  const auto at_proxies = [&](int numbers) {
+    return ListValues{workspace_.numbers, numbers, parts, 1, workspace_.vector_stride, false};
+  };
+  ListArguments a = list_arguments(list == kClose ? *setting_.kernel : clear_kernel_);
+  a.sides = sides_;
+  a.boxes = tree_.arrays().boxes;
+  a.tasks = lists_.tasks + first_tasks_[list];
+  a.spans = lists_.spans;
+  a.wanted = wanted;
+  a.x = field_values(vectors.packed.as<double>(), sides_.columns.stride, lists_.inputs / parts,
+                     parts);
+  a.y = field_values(list == kProxies ? vectors.far_totals() : vectors.near_totals(),
+                     sides_.rows.stride, lists_.outputs / parts, parts);
+  a.task_rows = masked_.task_rows;
+  a.adds = list == kClear;
+  a.proxy_rows = list == kOwnPoints;
+  if (list == kOwnPoints) {
+    a.sides.rows = workspace_.proxy_rows;
+    a.y = at_proxies(lists_.outputs);
+  } else if (list == kProxies) {
+    a.sides.columns = workspace_.proxy_columns;
+    a.x = at_proxies(lists_.inputs);
+  }
+  return a;
+}
+
+void Pass::run_far_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const {
+  pacer.run(clear_.tiles, arguments_for(kOwnPoints, vectors, nullptr),
+            tasks_in(kOwnPoints) + tasks_in(kLargeLeaves));
+  const TreeArrays& tree = tree_.arrays();
+  const int dimension = setting_.problem.dimension();
+  for (const TranslationLaunch& launch : translations_.launches) {
+    const TranslationArguments arguments{
+        tree.boxes,       tree.children,      tree.neighbours,          lists_.duties,
+        launch.jobs,      workspace_.numbers, workspace_.vector_stride, launch.items,
+        launch.job_count, 1 << dimension,     power_of(3, dimension),   tree.self};
+    pacer.run(translate_, arguments, launch.items * kind_.vectors);
+  }
+  pacer.run(clear_.tiles, arguments_for(kProxies, vectors, wanted), tasks_in(kProxies));
+}
+
+void Pass::run_near_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const {
+  ListArguments close = arguments_for(kClose, vectors, wanted);
+  pacer.run(masked_.tiles, close, tasks_in(kClose));
+  pacer.run(clear_.tiles, arguments_for(kClear, vectors, wanted), tasks_in(kClear));
+  if (!sides_.correction.replaces) return;
+  close.adds = true;
+  setting_.queue.launch(masked_.program->program->stage("subtract"), &close, 0,
+                        tasks_in(kClose) * masked_.task_rows);
+}
+
+// The far field is a chain of launches, many too small for a GPU. The near field fills their gaps.
+void Pass::run(const PassVectors& vectors, const bool* wanted, const Progress& progress) const {
   Index work = first_tasks_[kLists];
   for (const TranslationLaunch& launch : translations_.launches) {
     work += launch.items * kind_.vectors;
@@ -80,60 +132,10 @@ void Pass::run(double* packed, double* totals, const bool* wanted, const Progres
               setting_.gpu() ? kTasksAMultiprocessor * setting_.device.facts().multiprocessors
                              : kCpuTasksALaunch,
               setting_.gpu());
-  const auto at_proxies = [&](int numbers) {
-    return ListValues{workspace_.numbers, numbers, parts, 1, workspace_.vector_stride, false};
-  };
-  const auto arguments_for = [&](ListKind list) {
-    ListArguments a = list_arguments(list == kClose ? *setting_.kernel : clear_kernel_);
-    a.sides = sides_;
-    a.boxes = tree_.arrays().boxes;
-    a.tasks = lists_.tasks + first_tasks_[list];
-    a.spans = lists_.spans;
-    a.x = field_values(packed, sides_.columns.stride, lists_.inputs / parts, parts);
-    a.y = field_values(totals, sides_.rows.stride, lists_.outputs / parts, parts);
-    a.wanted = wanted;
-    a.task_rows = masked_.task_rows;
-    a.adds = list != kClose;
-    return a;
-  };
-  const auto tasks_in = [&](ListKind list) { return first_tasks_[list + 1] - first_tasks_[list]; };
-
-  ListArguments inward = arguments_for(kOwnPoints);
-  inward.sides.rows = workspace_.proxy_rows;
-  inward.y = at_proxies(lists_.outputs);
-  inward.proxy_rows = true;
-  inward.wanted = nullptr;
-  pacer.run(clear_.tiles, inward, tasks_in(kOwnPoints) + tasks_in(kLargeLeaves));
-
-  const int dimension = setting_.problem.dimension();
-  for (const TranslationLaunch& launch : translations_.launches) {
-    const TranslationArguments arguments{tree_.arrays().boxes,
-                                         tree_.arrays().children,
-                                         tree_.arrays().neighbours,
-                                         lists_.duties,
-                                         launch.jobs,
-                                         workspace_.numbers,
-                                         workspace_.vector_stride,
-                                         launch.items,
-                                         launch.job_count,
-                                         1 << dimension,
-                                         power_of(3, dimension),
-                                         setting_.problem.self()};
-    pacer.run(translate_, arguments, launch.items * kind_.vectors);
-  }
-
-  ListArguments close = arguments_for(kClose);
-  pacer.run(masked_.tiles, close, tasks_in(kClose));
-  pacer.run(clear_.tiles, arguments_for(kClear), tasks_in(kClear));
-  ListArguments outward = arguments_for(kProxies);
-  outward.sides.columns = workspace_.proxy_columns;
-  outward.x = at_proxies(lists_.inputs);
-  pacer.run(clear_.tiles, outward, tasks_in(kProxies));
-  if (sides_.correction.replaces) {
-    close.adds = true;
-    setting_.queue.launch(masked_.program->program->stage("subtract"), &close, 0,
-                          tasks_in(kClose) * masked_.task_rows);
-  }
+  const QueueBranch branch(setting_.queue);
+  run_far_field(vectors, wanted, pacer);
+  setting_.queue.end_branch();
+  run_near_field(vectors, wanted, pacer);
 }
 
 std::size_t Pass::bytes() const {

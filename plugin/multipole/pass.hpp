@@ -1,7 +1,8 @@
 // One kind of product with K, from packed vectors to their totals: lists, translations, lists.
 #pragma once
 
-#include "plugin/method.hpp"
+#include "plugin/exact/pacer.hpp"
+#include "plugin/multipole/pass_vectors.hpp"
 #include "plugin/multipole/translations.hpp"
 
 namespace pairmat {
@@ -13,13 +14,17 @@ class Pass {
        const KernelInstance* in_single);
 
   // `wanted` marks the leaves whose rows are needed, or is null.
-  void run(double* packed, double* totals, const bool* wanted, const Progress& progress) const;
+  void run(const PassVectors& vectors, const bool* wanted, const Progress& progress) const;
 
   double multiply_adds() const { return translations_.multiply_adds; }
   std::size_t bytes() const;
 
  private:
   void write_lists(bool single);
+  ListArguments arguments_for(ListKind list, const PassVectors& vectors, const bool* wanted) const;
+  Index tasks_in(ListKind list) const { return first_tasks_[list + 1] - first_tasks_[list]; }
+  void run_far_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const;
+  void run_near_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const;
 
   const Setting& setting_;
   const Tree& tree_;

@@ -18,7 +18,8 @@ constexpr double kLeastSingleTolerance = 3e-5;
 // Distances from the reciprocal of this up to it keep r⁻⁵ within single precision's range.
 constexpr double kSingleReach = 2e7;
 constexpr double kSingleUnitReach = 1e24;
-// With fewer products, building a tree for each family of widths costs more than the best one gains.
+// With fewer products, building a tree for each family of widths costs more than the best one
+// gains.
 constexpr Index kAppliesToCompareTrees = 8;
 
 const char* const kSlower = "the exact sum is faster for so few points and products";
@@ -39,8 +40,10 @@ class Planner {
     take_survey(root_around(extent_, earlier_ != nullptr ? earlier_->tree->root().family : 0));
     if (!is_linear_in_attributes(sampler_, survey_.levels)) {
       if (!forced_) return "the kernel is not linear in its attributes";
-      throw Fault(Cause::input, "the multipole method needs a kernel that is linear in its attributes, which {} is not",
-                  setting_.problem.kernel.title());
+      throw Fault(
+          Cause::input,
+          "the multipole method needs a kernel that is linear in its attributes, which {} is not",
+          setting_.problem.kernel.title());
     }
     if (!survey_.standard) costs_.assume_general();
     may_use_single_ = tolerance_ >= kLeastSingleTolerance;
@@ -69,7 +72,8 @@ class Planner {
       if (blames_single) may_use_single_ = false;
       if (!blames_single) plan_.share /= kTightening;
     }
-    return fmt::format("the multipole method reached an error of only {:.1e}", plan_.measured_error);
+    return fmt::format("the multipole method reached an error of only {:.1e}",
+                       plan_.measured_error);
   }
 
  private:
@@ -127,17 +131,11 @@ class Planner {
   }
 
   void sum_rows_exactly() {
-    const Sides& sides = plan_.tree->layout().sides(false);
-    const auto room = [&](int side, const PointArrays& points) {
-      return setting_.device.allocate(sizeof(double) * setting_.parts() * setting_.components(side) *
-                                      points.stride);
-    };
-    plan_.packed = room(kSources, sides.columns);
-    plan_.totals = room(kTargets, sides.rows);
+    plan_.first_vectors = {setting_, *plan_.tree, PassKind{}};
     check_.emplace(setting_, *plan_.tree, PassKind{});
     for (const bool signs : {false, true}) {
-      check_->fill(plan_.packed.as<double>(), signs);
-      exact_[signs ? 1 : 0] = check_->exact_rows(plan_.packed.as<double>());
+      check_->fill(plan_.first_vectors, signs);
+      exact_[signs ? 1 : 0] = check_->exact_rows(plan_.first_vectors);
     }
     plan_.typical_row = check_->typical_row(exact_[1]);
   }
@@ -177,13 +175,12 @@ class Planner {
   }
 
   double measure_error() {
-    auto* packed = plan_.packed.as<double>();
+    const Packing packing{1, setting_.parts(), false, nullptr};
     double worst = 0;
     for (const bool signs : {false, true}) {
-      check_->fill(packed, signs);
-      plan_.first_pass->run(packed, plan_.totals.as<double>(), check_->marks(), {});
-      worst = std::max(worst, check_->error(check_->rows_of(plan_.totals.as<double>()),
-                                            exact_[signs ? 1 : 0], packed, 1, setting_.parts(),
+      check_->fill(plan_.first_vectors, signs);
+      plan_.first_pass->run(plan_.first_vectors, check_->marks(), {});
+      worst = std::max(worst, check_->error(plan_.first_vectors, packing, exact_[signs ? 1 : 0],
                                             plan_.typical_row));
     }
     return worst;
@@ -237,8 +234,9 @@ std::variant<std::unique_ptr<MultipolePlan>, Refusal> plan_multipole(const Probl
   const bool same_parameters =
       earlier != nullptr &&
       earlier->setting.problem.kernel.request.parameters == problem.kernel.request.parameters;
-  setting.kernel = same_parameters ? earlier->setting.kernel
-                                   : std::make_shared<KernelInstance>(setting.problem, device, queue);
+  setting.kernel = same_parameters
+                       ? earlier->setting.kernel
+                       : std::make_shared<KernelInstance>(setting.problem, device, queue);
   Planner planner(problem, *plan, earlier);
   const std::optional<Refusal> refusal = planner.run();
   queue.wait();

@@ -15,8 +15,7 @@ struct MultipolePlan {
   FarField field = {};
   std::shared_ptr<const KernelInstance> in_single = {};  // Null: all is in double precision.
   std::unique_ptr<Pass> first_pass = {};                 // Of the default kind.
-  Buffer packed = {};                                    // These two have room for that pass.
-  Buffer totals = {};
+  PassVectors first_vectors = {};
   std::optional<Rule> rule = {};
   double typical_row = 0;
   double measured_error = 0;

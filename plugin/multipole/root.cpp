@@ -26,7 +26,8 @@ Extent::Extent(const Setting& setting) : dimension(setting.problem.dimension()) 
   std::ranges::fill(most, std::numeric_limits<double>::lowest());
   for (int side = setting.problem.self() ? kSources : kTargets; side <= kSources; ++side) {
     const HostArray& points = setting.cloud(side).coordinates;
-#pragma omp parallel for reduction(min : least) reduction(max : most) if (points.size() > kWorthThreads)
+#pragma omp parallel for reduction(min : least) \
+    reduction(max : most) if (points.size() > kWorthThreads)
     for (Index i = 0; i < points.rows; ++i) {
       for (int k = 0; k < dimension; ++k) {
         least[k] = std::min(least[k], points.numbers[i * dimension + k]);
@@ -52,7 +53,8 @@ RootChoice root_around(const Extent& extent, int family) {
       const double grain = std::ldexp(extent.shape[k], power - kOriginBits);
       // A flat cloud goes a third of the way in, and so stays off the faces at every level.
       const double inset = extent.upper[k] - extent.lower[k] < grain ? width / 3 : 0;
-      const double origin = choice.root.origin[k] = std::floor((extent.lower[k] - inset) / grain) * grain;
+      const double origin = choice.root.origin[k] =
+          std::floor((extent.lower[k] - inset) / grain) * grain;
       fits = fits && origin + width >= extent.upper[k];
       const int bits = std::ilogb(std::abs(origin) / width + 1);
       choice.deepest = std::clamp(kCentreBits - bits, 0, choice.deepest);

@@ -1,7 +1,7 @@
 // Compares a pass with exact sums on a few hundred rows, spread evenly along the tree's order.
 #pragma once
 
-#include "plugin/multipole/tree.hpp"
+#include "plugin/multipole/pass_vectors.hpp"
 
 namespace pairmat {
 
@@ -16,20 +16,21 @@ class RowCheck {
   const bool* marks() const { return marks_; }
 
   // Random signs, or ones.
-  void fill(double* packed, bool signs) const;
-  SampledRows exact_rows(double* packed) const;
-  SampledRows rows_of(double* totals) const;
+  void fill(const PassVectors& vectors, bool signs) const;
+  SampledRows exact_rows(const PassVectors& vectors) const;
 
   // The root mean square of a product with signs. A few huge rows are left out: they would make
   // the sample look larger than the whole, and so loosen the tolerance.
   double typical_row(const SampledRows& with_signs) const;
 
-  // As the tolerance defines it, for the worst of the packed vectors, each of `fields` fields.
-  double error(const SampledRows& found, const SampledRows& exact, double* packed, int vectors,
-               int parts, double typical_row) const;
+  // Of the totals, as the tolerance defines it, for the worst of the packed vectors.
+  double error(const PassVectors& vectors, const Packing& packing, const SampledRows& exact,
+               double typical_row) const;
 
  private:
-  std::vector<double> square_sums(double* packed, int fields) const;
+  std::vector<double> fetch(Index count) const;
+  SampledRows rows_of(double* totals) const;
+  std::vector<double> square_sums(const PassVectors& vectors) const;
 
   const Setting& setting_;
   const Tree& tree_;

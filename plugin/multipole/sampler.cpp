@@ -32,32 +32,38 @@ Placement placement(const Widths& widths, const Shift& shift) {
 
 Sampler::Sampler(const Setting& setting) : setting_(setting), loop_(masked_loop(setting, {})) {}
 
-std::vector<DenseMatrix> Sampler::matrices(const ProxyPoints& targets, const ProxyPoints& sources,
-                                           const std::vector<Placement>& placements) const {
+std::vector<MatrixView> Sampler::views(const ProxyPoints& targets, const ProxyPoints& sources,
+                                       const std::vector<Placement>& placements) const {
   const Index rows = targets.rows * setting_.components(kTargets);
   const Index columns = sources.rows * setting_.components(kSources);
   const Index size = rows * columns * setting_.parts();
+  const std::size_t bytes = size * placements.size() * sizeof(double);
+  if (on_device_.bytes < bytes) {
+    on_host_.resize(bytes / sizeof(double));
+    on_device_ = setting_.device.allocate(bytes);
+  }
   DeviceStore store(setting_.device, setting_.queue);
   const SampleArguments arguments{put_proxies(store, targets, dimension()),
                                   put_proxies(store, sources, dimension()),
                                   store.put(placements),
                                   setting_.kernel->state,
                                   setting_.kernel->weights.in_double,
-                                  store.reserve<double>(size * placements.size())};
+                                  on_device_.as<double>()};
   const Index runs = (targets.rows + kSampleRun - 1) / kSampleRun;
   setting_.queue.launch(loop_.program->program->stage("sample"), &arguments, 0,
                         runs * sources.rows * std::ssize(placements));
-  // In one copy, since each costs a GPU some microseconds.
-  std::vector<DenseMatrix> result(placements.size());
-  std::vector<double> all(size * placements.size());
-  setting_.queue.copy(all.data(), arguments.entries, all.size() * sizeof(double));
+  setting_.queue.copy(on_host_.data(), arguments.entries, bytes);
+  std::vector<MatrixView> result(placements.size());
   for (Index k = 0; k < std::ssize(result); ++k) {
-    result[k] = DenseMatrix(0, 0, setting_.parts());
-    result[k].rows = rows;
-    result[k].columns = columns;
-    result[k].numbers.assign(all.begin() + k * size, all.begin() + (k + 1) * size);
+    result[k] = {on_host_.data() + k * size, rows, columns, setting_.parts()};
   }
   return result;
+}
+
+std::vector<DenseMatrix> Sampler::matrices(const ProxyPoints& targets, const ProxyPoints& sources,
+                                           const std::vector<Placement>& placements) const {
+  const std::vector<MatrixView> all = views(targets, sources, placements);
+  return {all.begin(), all.end()};
 }
 
 DenseMatrix Sampler::outwards(int side, const ProxyPoints& far, const ProxyPoints& inner,

@@ -23,6 +23,9 @@ class Sampler {
   const Setting& setting() const { return setting_; }
   int dimension() const { return setting_.problem.dimension(); }
 
+  // The views last until the next call of any of these three.
+  std::vector<MatrixView> views(const ProxyPoints& targets, const ProxyPoints& sources,
+                                const std::vector<Placement>& placements) const;
   std::vector<DenseMatrix> matrices(const ProxyPoints& targets, const ProxyPoints& sources,
                                     const std::vector<Placement>& placements) const;
 
@@ -43,6 +46,9 @@ class Sampler {
 
   const Setting& setting_;
   ListLoop loop_;
+  // Kept, since fresh pages cost more than the entries that fill them.
+  mutable Buffer on_device_;
+  mutable std::vector<double> on_host_;
 };
 
 PointArrays put_proxies(DeviceStore& store, const ProxyPoints& points, int dimension);

@@ -41,7 +41,8 @@ Strength measure(DenseMatrix& sample, const Widths& widths, const ResolvedKernel
   if (!std::isnormal(strength.largest)) return strength;
   for (double& x : sample.numbers) x /= strength.largest;
   const double all = sample.square_sum(0, sample.rows, 0, sample.columns);
-  strength.unit = strength.largest * std::sqrt(all / static_cast<double>(sample.rows * sample.columns));
+  strength.unit =
+      strength.largest * std::sqrt(all / static_cast<double>(sample.rows * sample.columns));
   if (kernel.request.at_target == Derivative::value_and_gradient) {
     double parts[2] = {};
     for (Index i = 0; i < sample.rows; ++i) {
@@ -81,7 +82,8 @@ Survey survey_kernel(const Sampler& sampler, const Widths& shape, double root_wi
   const auto [far, inner] = probe_points(sampler);
   std::vector<DenseMatrix> samples = sampler.matrices(far, inner, placements_of(survey.levels));
   for (std::size_t k = 0; k < samples.size(); ++k) {
-    survey.levels[k] = measure(samples[k], survey.levels[k].widths, sampler.setting().problem.kernel);
+    survey.levels[k] =
+        measure(samples[k], survey.levels[k].widths, sampler.setting().problem.kernel);
   }
   const bool scales = std::ranges::all_of(samples, [&](const DenseMatrix& sample) {
     return largest_in(combination(1, sample, -1, samples[levels])) <= kSameShape;

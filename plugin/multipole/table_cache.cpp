@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kRevision = 1;  // Of how tables are worked out and written.
 constexpr std::size_t kIdleBytesKept = std::size_t{1} << 30;
+constexpr std::size_t kLeastBytes = 1 << 20;  // Added for each, so that small ones stay few too.
 
 std::string_view bytes_of(const std::vector<double>& numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
@@ -21,7 +22,11 @@ std::string_view bytes_of(const std::vector<double>& numbers) {
 using Shape = std::array<Index, 3>;
 
 std::string written(const std::vector<DenseMatrix>& matrices) {
+  std::size_t size = 0;
+  for (const DenseMatrix& matrix : matrices)
+    size += sizeof(Shape) + bytes_of(matrix.numbers).size();
   std::string bytes;
+  bytes.reserve(size);
   for (const DenseMatrix& matrix : matrices) {
     const Shape shape{matrix.rows, matrix.columns, matrix.parts};
     bytes.append(reinterpret_cast<const char*>(&shape), sizeof shape);
@@ -50,21 +55,20 @@ std::string kernel_key(const Setting& setting) {
 }
 
 PackedMatrix pack(const Setting& setting, const DenseMatrix& matrix, bool single) {
-  PackedMatrix packed{{},
-                      panels_for(matrix.rows * matrix.parts),
-                      panels_for(matrix.columns * matrix.parts),
-                      {}};
+  PackedMatrix packed{
+      {}, panels_for(matrix.rows * matrix.parts), panels_for(matrix.columns * matrix.parts), {}};
   const std::vector<double> panels = as_panels(matrix, packed.tiles * kPanelRows);
-  packed.numbers =
-      single ? upload(setting.device, setting.queue, std::vector<float>(panels.begin(), panels.end()))
-             : upload(setting.device, setting.queue, panels);
+  packed.numbers = single ? upload(setting.device, setting.queue,
+                                   std::vector<float>(panels.begin(), panels.end()))
+                          : upload(setting.device, setting.queue, panels);
   const Index side = kPanelRows / matrix.parts;
   packed.envelope.resize(packed.panels * packed.tiles);
   for (Index k = std::ssize(packed.envelope) - 1; k >= 0; --k) {
     const Index p = k / packed.tiles;
     const Index t = k % packed.tiles;
     // Rounded, so that a tile and its transpose agree whatever the order of their sums.
-    const auto norm = static_cast<float>(std::sqrt(matrix.square_sum(p * side, side, t * side, side)));
+    const auto norm =
+        static_cast<float>(std::sqrt(matrix.square_sum(p * side, side, t * side, side)));
     packed.envelope[k] = std::max({double{norm}, t + 1 < packed.tiles ? packed.envelope[k + 1] : 0,
                                    p + 1 < packed.panels ? packed.envelope[k + packed.tiles] : 0});
   }
@@ -130,7 +134,7 @@ std::shared_ptr<const Table> cached_table(const Setting& setting, const std::str
   std::size_t idle = 0;
   entries.remove_if([&](const Entry& entry) {
     return entry.table.use_count() == 1 &&
-           (idle += entry.table->bytes() + entry.kernel.size()) > kIdleBytesKept;
+           (idle += entry.table->bytes() + kLeastBytes) > kIdleBytesKept;
   });
   return table;
 }

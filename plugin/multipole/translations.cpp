@@ -1,13 +1,14 @@
 #include "plugin/multipole/translations.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace pairmat {
 namespace {
 
-// The share of a level's error that one dropped tile of a coupling may have.
-constexpr double kTileShare = 0.25;
+// The share of a level's error that a coupling's dropped tiles may have, about one for each panel.
+constexpr double kTileShare = 1.3;
 
 // Terms and jobs point to each other on the device, so they are numbered until they go there.
 class Builder {
@@ -58,7 +59,8 @@ class Builder {
 
   // A basis turns columns into modes, and its transpose turns modes into rows.
   Index add_basis(int level, int side, BasisPart part, const Slot& output) {
-    return add_matrix(*field_[level].table, basis_index(side, part), side == kind_.row_side(), output);
+    return add_matrix(*field_[level].table, basis_index(side, part), side == kind_.row_side(),
+                      output);
   }
 
   Index add_transfer(int child_level, int side, int octant, const Slot& output) {
@@ -76,7 +78,8 @@ class Builder {
     return first;
   }
 
-  void add_term(Index first_panel, const Slot& input, Relation relation, int which, int octant = 0) {
+  void add_term(Index first_panel, const Slot& input, Relation relation, int which,
+                int octant = 0) {
     if (panels_[first_panel].depth == 0) return;
     first_panels_.push_back(first_panel);
     terms_.push_back({nullptr, input, relation, static_cast<unsigned char>(which),
@@ -95,7 +98,9 @@ class Builder {
             static_cast<int>(panels_for(output.pitch)),
             static_cast<unsigned char>(duties),
             adds};
-    const auto reaches_last = [&](Index first) { return panels_[first + job.panels - 1].depth > 0; };
+    const auto reaches_last = [&](Index first) {
+      return panels_[first + job.panels - 1].depth > 0;
+    };
     while (adds && job.panels > 0 &&
            std::none_of(first_panels_.begin() + used_terms_, first_panels_.end(), reaches_last)) {
       --job.panels;
@@ -117,8 +122,8 @@ class Builder {
 
   Range members_in(int level, int octant) const {
     const Index* counts = tree_.tallies()[level].octants;
-    const auto begin =
-        static_cast<int>(std::accumulate(counts, counts + octant, Index{tree_.boxes_of(level).begin}));
+    const auto begin = static_cast<int>(
+        std::accumulate(counts, counts + octant, Index{tree_.boxes_of(level).begin}));
     return {begin, static_cast<int>(begin + counts[octant])};
   }
 
@@ -171,7 +176,8 @@ class Builder {
         Index& first = couplings[offset];
         if (first < 0) {
           first = add_matrix(*far.table, coupling_index(offset), kind_.transposed, incoming,
-                             kTileShare * far.error);
+                             kTileShare * far.error /
+                                 std::sqrt(panels_for(incoming.pitch + outgoing.pitch) / 2.0));
         }
         add_term(first, outgoing, Relation::cousin, e / octants(), e % octants());
         for (Index p = 0; p < panels_for(incoming.pitch); ++p) depths += panels_[first + p].depth;
@@ -199,8 +205,8 @@ class Builder {
 
   void out_of_modes(int level) {
     const Slot& checks = workspace_.proxies[level].row_checks.values;
-    add_term(add_basis(level, kind_.row_side(), kCompress, checks), workspace_.modes[level].incoming,
-             Relation::self, 0);
+    add_term(add_basis(level, kind_.row_side(), kCompress, checks),
+             workspace_.modes[level].incoming, Relation::self, 0);
     add_job(tree_.boxes_of(level), kHasRows | kIsLeaf, checks, 1 / field_[level].unit, false);
   }
 

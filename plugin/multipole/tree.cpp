@@ -16,8 +16,9 @@ std::vector<int> distinct_sides(const Problem& problem) {
 
 TreeStagesOn::TreeStagesOn(const Setting& setting)
     : queue_(setting.queue),
-      program_(load_program(setting.device, {tree_program(setting.problem.dimension()),
-                                             setting.problem.line_info})) {}
+      program_(load_program(
+          setting.device, {tree_program(setting.problem.dimension()), setting.problem.line_info})) {
+}
 
 GivenPoints::GivenPoints(const Setting& setting) {
   for (const int side : distinct_sides(setting.problem)) {
@@ -103,10 +104,10 @@ void Tree::tally(const Setting& setting) {
   member_keys_ = setting.device.allocate(boxes() * sizeof(Key));
   members_ = setting.device.allocate(boxes() * sizeof(int));
   setting.queue.clear(tallies.as(), tallies.bytes);
-  stages_.run("tally",
-              TallyArguments{arrays_, tallies.as<LevelTally>(), member_keys_.as<Key>(),
-                             members_.as<int>()},
-              boxes());
+  stages_.run(
+      "tally",
+      TallyArguments{arrays_, tallies.as<LevelTally>(), member_keys_.as<Key>(), members_.as<int>()},
+      boxes());
   tallies_ = download<LevelTally>(setting.queue, tallies);
 }
 
@@ -149,12 +150,12 @@ PointArrays Tree::gather(const Setting& setting, const GivenPoints& given, int s
 
 Coincidences Tree::coincide(const Setting& setting, int side, const PointArrays& points) {
   const Buffer found = upload(setting.device, setting.queue, std::vector<Coincidences>(1));
-  stages_.run("coincide",
-              CoincideArguments{arrays_.sides[side], arrays_.sides[1 - side], points.order,
-                                const_cast<int*>(points.rank), const_cast<int*>(points.first),
-                                const_cast<int*>(points.last), found.as<Coincidences>(),
-                                arrays_.self},
-              points.count);
+  stages_.run(
+      "coincide",
+      CoincideArguments{arrays_.sides[side], arrays_.sides[1 - side], points.order,
+                        const_cast<int*>(points.rank), const_cast<int*>(points.first),
+                        const_cast<int*>(points.last), found.as<Coincidences>(), arrays_.self},
+      points.count);
   return download<Coincidences>(setting.queue, found)[0];
 }
 

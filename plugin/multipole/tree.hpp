@@ -58,7 +58,8 @@ class Tree {
   void make_room(const Setting& setting, int boxes);
   void grow(const Setting& setting);
   void tally(const Setting& setting);
-  PointArrays gather(const Setting& setting, const GivenPoints& given, int side, DeviceStore& store);
+  PointArrays gather(const Setting& setting, const GivenPoints& given, int side,
+                     DeviceStore& store);
   Coincidences coincide(const Setting& setting, int side, const PointArrays& points);
 
   TreeStagesOn stages_;

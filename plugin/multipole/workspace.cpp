@@ -80,7 +80,8 @@ Workspace::Workspace(const Setting& setting, const Tree& tree, const FarField& f
   proxy_rows = as_rows.put(store);
   proxy_columns = as_columns.put(store);
   // Padding is never written, and must be finite where a matrix has zeros for it.
-  const std::size_t bytes = vector_stride * kind.vectors * (single ? sizeof(float) : sizeof(double));
+  const std::size_t bytes =
+      vector_stride * kind.vectors * (single ? sizeof(float) : sizeof(double));
   numbers = store.reserve<char>(bytes);
   if (bytes != 0) setting.queue.clear(numbers, bytes);
 }

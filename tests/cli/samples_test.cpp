@@ -47,6 +47,30 @@ TEST_F(Samples, GiveTheirEnergies) {
   }
 }
 
+TEST_F(Samples, KeepTheirTolerances) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "its tables are too slow to work out under the sanitizers";
+#endif
+  const std::vector<std::pair<std::string, std::vector<std::string>>> cases{
+      {"achbp_protein.h5 -k laplace", {"1e-3", "1e-6"}},
+      {"openpmd_bmad.h5 -k laplace --x 1", {"1e-5"}},
+      {"vtk_can.hdf -k laplace --x 1", {"1e-5"}},
+      {"amuse_plummer.hdf5 -k laplace", {"1e-3"}},
+      {"picasso_egfr.hdf5 -k laplace2d --x 1", {"1e-2", "1e-12"}},
+      {"baja_bathymetry.h5 -k matern32 -p lengthscale=0.1 --x depth", {"1e-4", "1e-10"}}};
+  for (const std::string& device : devices()) {
+    for (const auto& [job, tolerances] : cases) {
+      for (const std::string& tolerance : tolerances) {
+        const Finished run =
+            pairmat("validate in/" + job + " --method multipole --json --rows 1000" + " --device " +
+                    device + " --tolerance " + tolerance);
+        ASSERT_EQ(run.status, 0) << job << ' ' << run.out << run.err;
+        EXPECT_EQ(run.json()["method"].text(), "multipole") << job;
+      }
+    }
+  }
+}
+
 TEST_F(Samples, Soundings) {
   for (const std::string& device : devices()) {
     const Values y =

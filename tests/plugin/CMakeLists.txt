@@ -5,16 +5,14 @@ target_compile_options(plugin_probe PRIVATE -O0)
 set_target_properties(plugin_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-set(libraries pairmat Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+set(libraries pairmat_test_support Eigen3::Eigen)
 if(TARGET CUDA::cudart_static)
   list(APPEND libraries CUDA::cudart_static)
 else()
   list(FILTER sources EXCLUDE REGEX /device_test.cpp$)
 endif()
 
-pairmat_test(plugin_test SOURCES dense.cpp problems.cpp support.cpp ${sources} LIBRARIES ${libraries})
+pairmat_test(plugin_test SOURCES ${sources} LIBRARIES ${libraries})
 add_dependencies(plugin_test plugin_probe)
-# The dense matrices are the one part of these tests that does real work.
-set_source_files_properties(dense.cpp problems.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # Eigen's SSE code loads a complex float as a double, which UBSan takes for a fault.
 set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_VECTORIZE)

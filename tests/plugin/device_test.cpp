@@ -241,8 +241,13 @@ TEST_P(Device, MovingPointsWaitsForTheWorkThatWritesThem) {
 }
 
 TEST_P(Device, APreparedProductCanBeCapturedInAGraph) {
-  for (const auto& [count, vectors] : {std::pair<Index, Index>{300, 1}, {300, 16}, {40'000, 1}}) {
+  for (const auto& [count, vectors, tolerance] : {std::tuple<Index, Index, double>{300, 1, 0},
+                                                  {300, 16, 0},
+                                                  {40'000, 1, 0},
+                                                  {40'000, 1, 1e-3}}) {
     Options options = gaussian(cloud(1)).options;
+    options.tolerance = tolerance;
+    options.method = tolerance > 0 ? PAIRMAT_MULTIPOLE : PAIRMAT_AUTO;
     options.sources = cloud(count).array();
     options.shift = 0.5;
     Operator op = make(options);

@@ -9,5 +9,4 @@ endif()
 
 pairmat_test(tiles_test
   SOURCES inspect_test.cpp maths_test.cpp paths.cpp shapes_test.cpp sizes_test.cpp
-          ../plugin/dense.cpp ../plugin/support.cpp
-  LIBRARIES pairmat pairmat_kernel_headers nlohmann_json::nlohmann_json Threads::Threads)
+  LIBRARIES pairmat_test_support pairmat_kernel_headers Threads::Threads)

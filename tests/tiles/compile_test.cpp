@@ -87,6 +87,29 @@ TEST(GpuCode, EveryTileLoopCompilesAndFitsItsCard) {
   in_parallel(jobs.size(), [&](std::size_t k) { check_loop(jobs[k].first, jobs[k].second); });
 }
 
+TEST(GpuCode, TheMultipoleMethodCompiles) {
+  const ResolvedKernel forces =
+      resolve_kernel(kernel("laplace", 3, {}, Derivative::gradient), nullptr);
+  const ResolvedKernel wave = resolve_kernel(kernel("helmholtz", 2, {{"k", {{3.0}}}}), nullptr);
+  const std::string masked =
+      list_program(wave, kDouble,
+                   {.gpu = true, .masked = true, .replaces = true, .samples = true, .vectors = 2});
+  const std::string clear =
+      list_program(forces, kSingle, {.gpu = true, .transposed = true, .rows = 3});
+  const std::vector<std::pair<std::string, int>> jobs{{tree_program(3), 90},
+                                                      {masked, 120},
+                                                      {clear, 75},
+                                                      {translation_program(true, kDouble), 75},
+                                                      {translation_program(true, kDouble), 90},
+                                                      {translation_program(true, kSingle), 120}};
+  in_parallel(jobs.size(), [&](std::size_t k) {
+    const auto& [text, architecture] = jobs[k];
+    const Compiled code = compile_cached(NvrtcCompiler(architecture, PAIRMAT_NVRTC), {text});
+    EXPECT_GT(resources_of(code).registers, 0);
+    EXPECT_EQ(code.ptx.find("mma.sync") != std::string::npos, k >= 4);
+  });
+}
+
 // The tests of inspect compile them for sm_90.
 TEST(GpuCode, TheStagesCompile) {
   in_parallel(2, [](std::size_t k) {

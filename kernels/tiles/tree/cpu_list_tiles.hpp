@@ -29,7 +29,7 @@ class CpuListTile {
       } else {
         hold_columns<F>(span, first, count);
       }
-      for (int r = 0; r < task.rows; ++r) add_row(r, count);
+      add_rows(count);
     }
     for (int r = 0; r < task.rows; ++r) {
       for (int f = 0; f < kFields; ++f) work_.store(r, f, totals_[r][f]);
@@ -73,8 +73,14 @@ class CpuListTile {
   }
 
   // On copies, so that the compiler sees that no store can change them.
-  void add_row(int r, int count) {
-    const I interaction = interaction_;
+  void add_rows(int count) {
+    const typename I::Kernel own = interaction_.kernel;
+    for_its_case(own, [&](const auto& kernel) {
+      for (int r = 0; r < work_.task.rows; ++r) add_row(I{kernel, interaction_.metric}, r, count);
+    });
+  }
+
+  void add_row(const I& interaction, int r, int count) {
     const Differences<I> geometry{interaction, work_.a.sides};
     const auto row = rows_[r];
     if constexpr (Loop::masked) {
@@ -89,8 +95,10 @@ class CpuListTile {
         const Column column{gathered<typename I::Real>(held_, group + lane)};
         const auto x = gathered<typename I::Real>(held_x_, group + lane);
         auto sum = gathered<typename I::Real>(sums, lane);
+        auto unused = sum;
         I::template add<Loop::masked>(interaction.entries(geometry.pair(row, column), row, column),
-                                      Loop::masked && left_out_[group + lane] != 0, x, x, sum, sum);
+                                      Loop::masked && left_out_[group + lane] != 0, x, x, sum,
+                                      unused);
         PAIRMAT_UNROLL
         for (int f = 0; f < kFields; ++f) sums[f][lane] = sum[f].raw;
       }
@@ -113,14 +121,12 @@ __attribute__((flatten)) void run_tasks(const ListArguments& a, Index begin, Ind
   using Tile = CpuListTile<Loop>;
   using I = typename Tile::I;
   flush_subnormals();
-  const auto own = *reinterpret_cast<const typename I::Kernel*>(a.kernel);
-  for_its_case(own, [&](const auto& kernel) {
-    const I interaction{kernel, typename I::M::Metric(a.axis_weights)};
-    for (Index index = begin; index < end; ++index) {
-      const typename Tile::Work work(a, index);
-      if (work.wanted()) Tile(work, interaction).run();
-    }
-  });
+  const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel),
+                      typename I::M::Metric(a.axis_weights)};
+  for (Index index = begin; index < end; ++index) {
+    const typename Tile::Work work(a, index);
+    if (work.wanted()) Tile(work, interaction).run();
+  }
 }
 
 }  // namespace pairmat

@@ -47,7 +47,8 @@ struct GpuTranslation {
     PAIRMAT_UNROLL
     for (int e = 0; e < kPanels * 4; ++e) {
       F total = 0;
-      for (int from = 0; from < warps; ++from) total += shared[from][warp][e / 4][e % 4][lane_index()];
+      for (int from = 0; from < warps; ++from)
+        total += shared[from][warp][e / 4][e % 4][lane_index()];
       item.store(__shfl_sync(kAllLanes, box, 8 * warp + lane_index() % 4 * 2 + e % 2),
                  e / 4 * kPanelRows + lane_index() / 4 * 2 + e % 4 / 2, total);
     }
@@ -62,7 +63,8 @@ struct GpuTranslation {
   template <class Visit>
   static __forceinline__ void for_each_sum(const Visit& visit) {
     PAIRMAT_UNROLL
-    for (int e = 0; e < kOctets * kPanels * 4; ++e) visit(e / (kPanels * 4), e / 4 % kPanels, e % 4);
+    for (int e = 0; e < kOctets * kPanels * 4; ++e)
+      visit(e / (kPanels * 4), e / 4 % kPanels, e % 4);
   }
 
   static __forceinline__ void add_term(const Work& item, const Term& term, int box, int first_step,

@@ -38,7 +38,8 @@ struct KernelStages {
                                       target.items, source.items);
       for (int c = 0; c < Entry::columns; ++c) {
         const Vector<X, Entry::rows> values = block_column<X>(entry, c);
-        double* to = a.entries + (column * Entry::columns + c) * height + i * Entry::rows * I::parts;
+        double* to =
+            a.entries + (column * Entry::columns + c) * height + i * Entry::rows * I::parts;
         for (int k = 0; k < Entry::rows * I::parts; ++k) {
           const X value = values[k / I::parts];
           to[k] = raw_value(k % I::parts == 0 ? real(value) : imag(value));

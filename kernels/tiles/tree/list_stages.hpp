@@ -16,12 +16,14 @@ class Lister {
   void run() {
     const LevelProxies& level = a_.levels[box_.level];
     unsigned duties = (rows(box_).size() > 0 ? kHasRows : 0) |
-                      (columns(box_).size() > 0 ? kHasColumns : 0) | (box_.leaf ? kIsLeaf : kIsParent);
+                      (columns(box_).size() > 0 ? kHasColumns : 0) |
+                      (box_.leaf ? kIsLeaf : kIsParent);
     if (box_.level >= kFirstFarLevel) duties |= meet_large_leaves();
     if (box_.leaf) add_points(kOwnPoints, box_);
     if (box_.leaf && rows(box_).size() > 0) {
       add_proxies(level.row_checks, id_);
-      for (int n = 0; n < Tree::kNeighbours; ++n) descend(Tree::distinct_neighbour(a_.tree, id_, n));
+      for (int n = 0; n < Tree::kNeighbours; ++n)
+        descend(Tree::distinct_neighbour(a_.tree, id_, n));
     }
     if (Writes) a_.duties[id_] = static_cast<unsigned char>(duties);
     add_proxy_tasks(kOwnPoints, level.column_checks);
@@ -37,7 +39,9 @@ class Lister {
   Range rows(const Box& box) const { return box.points[a_.row_side]; }
   Range columns(const Box& box) const { return box.points[1 - a_.row_side]; }
   Index& task_place(ListKind list) const { return a_.places[Index{list} * a_.boxes + id_]; }
-  Index& span_place(ListKind list) const { return a_.places[Index{kLists + list} * a_.boxes + id_]; }
+  Index& span_place(ListKind list) const {
+    return a_.places[Index{kLists + list} * a_.boxes + id_];
+  }
   Index first_span(ListKind list) const {
     return span_place(list) - a_.places[Index{kLists} * a_.boxes];
   }
@@ -132,9 +136,9 @@ class Lister {
               a_.outputs);
   }
 
-  // The close list starts every row's sum, so it has tasks even if it is empty.
+  // The other two lists start each row's near and far sums, so they have tasks even if empty.
   void add_point_tasks(ListKind list) const {
-    const bool busy = box_.leaf && (spans_[list] > 0 || list == kClose);
+    const bool busy = box_.leaf && (spans_[list] > 0 || list != kClear);
     add_tasks(list, rows(box_).begin, busy ? rows(box_).size() : 0, rows(box_).begin, 1);
   }
 

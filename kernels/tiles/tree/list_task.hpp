@@ -64,12 +64,12 @@ class ListTask {
   }
 
   // `place` counts from the start of the list.
-  Column column(const Span& span, int place, const Shift& shift) const {
+  Column column(const Span& span, Index place, const Shift& shift) const {
     return record<Column>(a.sides.columns, span.point + place, shift);
   }
 
   template <class Stored>
-  typename I::Input input(const Span& span, int place) const {
+  typename I::Input input(const Span& span, Index place) const {
     const Stored* x = static_cast<const Stored*>(a.x.data) + span.values + place * a.x.point;
     return make_vector<I::input_fields>(
         [&](int f) { return Real(static_cast<F>(x[offset_of<I::inputs>(a.x, f)])); });

@@ -4,19 +4,19 @@
 #include "tiles/tree/check_stages.hpp"
 #include "tiles/tree/list_stages.hpp"
 
-#define PAIRMAT_TREE_STAGES                                        \
-  PAIRMAT_STAGE(SortStages<kAxes>, make_keys, KeyArguments)        \
-  PAIRMAT_STAGE(SortStages<kAxes>, gather, GatherArguments)        \
-  PAIRMAT_STAGE(SortStages<kAxes>, coincide, CoincideArguments)    \
-  PAIRMAT_STAGE(TreeStages<kAxes>, plant, GrowArguments)           \
-  PAIRMAT_STAGE(TreeStages<kAxes>, count_children, GrowArguments)  \
-  PAIRMAT_STAGE(TreeStages<kAxes>, make_children, GrowArguments)   \
-  PAIRMAT_STAGE(TreeStages<kAxes>, link_boxes, GrowArguments)      \
-  PAIRMAT_STAGE(TreeStages<kAxes>, bound, GrowArguments)           \
-  PAIRMAT_STAGE(TreeStages<kAxes>, tally, TallyArguments)          \
-  PAIRMAT_STAGE(ListStages<kAxes>, count_lists, ListingArguments)  \
-  PAIRMAT_STAGE(ListStages<kAxes>, write_lists, ListingArguments)  \
-  PAIRMAT_STAGE(CheckStages<kAxes>, mark, MarkArguments)           \
-  PAIRMAT_STAGE(CheckStages<kAxes>, fill, FieldArguments)          \
-  PAIRMAT_STAGE(CheckStages<kAxes>, pick, FieldArguments)          \
+#define PAIRMAT_TREE_STAGES                                       \
+  PAIRMAT_STAGE(SortStages<kAxes>, make_keys, KeyArguments)       \
+  PAIRMAT_STAGE(SortStages<kAxes>, gather, GatherArguments)       \
+  PAIRMAT_STAGE(SortStages<kAxes>, coincide, CoincideArguments)   \
+  PAIRMAT_STAGE(TreeStages<kAxes>, plant, GrowArguments)          \
+  PAIRMAT_STAGE(TreeStages<kAxes>, count_children, GrowArguments) \
+  PAIRMAT_STAGE(TreeStages<kAxes>, make_children, GrowArguments)  \
+  PAIRMAT_STAGE(TreeStages<kAxes>, link_boxes, GrowArguments)     \
+  PAIRMAT_STAGE(TreeStages<kAxes>, bound, GrowArguments)          \
+  PAIRMAT_STAGE(TreeStages<kAxes>, tally, TallyArguments)         \
+  PAIRMAT_STAGE(ListStages<kAxes>, count_lists, ListingArguments) \
+  PAIRMAT_STAGE(ListStages<kAxes>, write_lists, ListingArguments) \
+  PAIRMAT_STAGE(CheckStages<kAxes>, mark, MarkArguments)          \
+  PAIRMAT_STAGE(CheckStages<kAxes>, fill, FieldArguments)         \
+  PAIRMAT_STAGE(CheckStages<kAxes>, pick, FieldArguments)         \
   PAIRMAT_STAGE(CheckStages<kAxes>, add_squares, FieldArguments)
