@@ -1,23 +1,18 @@
 """The exact product beside KeOps. Usage: python benchmarks/exact.py [--json FILE] [SECTION...]
 
 Needs a GPU, the pairmat package, PyTorch and pykeops.
- Rates are T pairs/s, and ratios are the peer's time over ours.
+Rates are T pairs/s, and ratios are the peer's time over ours.
 """
 
-import argparse
-import json
 import statistics
-from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-import torch
 from cases import LAPLACE, LONG_FORMULA, TABLE, clusters, cube, gaussian
+from harness import Rows, run_sections
 from timing import Work
 
 N = 262_144
 REALS = ["float32", "float64"]
-Rows = Iterator[dict[str, Any]]
 
 
 def rate(work: Work, seconds: float) -> float:
@@ -122,26 +117,5 @@ def cpu() -> Rows:
     yield {"ratio": statistics.geometric_mean(row["ratio"] for row in rows)}
 
 
-SECTIONS: dict[str, Callable[[], Rows]] = {
-    section.__name__: section for section in (table, sizes, shapes, wide, host, cpu)
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    parser.add_argument("--json", type=Path, help="also append the rows to this file")
-    arguments = parser.parse_args()
-    print(torch.cuda.get_device_name())
-    for name in arguments.sections or SECTIONS:
-        print(f"# {name}")
-        for row in SECTIONS[name]():
-            words = (f"{k}={v:.3g}" if isinstance(v, float) else str(v) for k, v in row.items())
-            print(*words, flush=True)
-            if arguments.json:
-                with arguments.json.open("a") as file:
-                    print(json.dumps(row | {"section": name}), file=file)
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, table, sizes, shapes, wide, host, cpu)

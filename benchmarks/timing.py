@@ -1,7 +1,5 @@
 """Times pairmat and its peers on the same data, and checks every timed result."""
 
-import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,21 +7,8 @@ from typing import Any
 import pairmat
 import torch
 from cases import Case, checked_error
+from harness import seconds
 from pykeops.torch import Genred
-
-
-def seconds(run: Callable[[], object]) -> float:
-    """The median of whole calls after a warm-up: three, or as many as fit in 0.1 s."""
-    times: list[float] = []
-    total = 0.0
-    torch.cuda.synchronize()
-    while len(times) < 4 or total < 0.1:
-        start = time.perf_counter()
-        run()
-        torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-        total += times[-1] if len(times) > 1 else 0
-    return statistics.median(times[1:])
 
 
 @dataclass

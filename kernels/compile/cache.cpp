@@ -94,7 +94,8 @@ void delete_oldest_tables(const std::string& directory) {
   std::uintmax_t total = 0;
   for (const auto& [time, path] : tables) {
     const std::uintmax_t size = fs::file_size(path, ignored);
-    if (!ignored && (total += size) > kBytesKept) fs::remove(path, ignored);
+    total += ignored ? 0 : size;
+    if (total > kBytesKept) fs::remove(path, ignored);
   }
 }
 

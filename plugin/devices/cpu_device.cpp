@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstring>
 #include <new>
 #include <numeric>
-#include <parallel/algorithm>
 
 #include "kernels/compile/cpu_compiler.hpp"
 #include "kernels/compile/shared_object.hpp"
@@ -89,15 +89,25 @@ class CpuDevice final : public Device {
   }
   Buffer allocate_pinned(std::size_t bytes) override { return allocate(bytes); }
 
-  void sort(Queue& /*queue*/, Buffer& keys, Buffer& values, int /*bits*/) override {
-    std::vector<std::pair<std::uint64_t, int>> pairs(values.bytes / sizeof(int));
-    for (std::size_t k = 0; k < pairs.size(); ++k) {
-      pairs[k] = {keys.as<std::uint64_t>()[k], values.as<int>()[k]};
-    }
-    __gnu_parallel::stable_sort(pairs.begin(), pairs.end(),
-                                [](const auto& a, const auto& b) { return a.first < b.first; });
-    for (std::size_t k = 0; k < pairs.size(); ++k) {
-      std::tie(keys.as<std::uint64_t>()[k], values.as<int>()[k]) = pairs[k];
+  // A radix sort: the standard library's stable sort would be most of a tree's cost.
+  void sort(Queue& /*queue*/, Buffer& keys, Buffer& values, int bits) override {
+    constexpr int kDigitBits = 11;
+    const std::size_t count = values.bytes / sizeof(int);
+    Buffer spare_keys = allocate(keys.bytes);
+    Buffer spare_values = allocate(values.bytes);
+    for (int shift = 0; shift < bits; shift += kDigitBits) {
+      const auto* from = keys.as<std::uint64_t>();
+      const auto digit = [&](std::size_t k) { return from[k] >> shift & ((1 << kDigitBits) - 1); };
+      std::array<int, 1 << kDigitBits> places{};
+      for (std::size_t k = 0; k < count; ++k) ++places[digit(k)];
+      std::partial_sum(places.begin(), places.end(), places.begin());
+      for (std::size_t k = count; k-- > 0;) {
+        const int place = --places[digit(k)];
+        spare_keys.as<std::uint64_t>()[place] = from[k];
+        spare_values.as<int>()[place] = values.as<int>()[k];
+      }
+      std::swap(keys, spare_keys);
+      std::swap(values, spare_values);
     }
   }
 

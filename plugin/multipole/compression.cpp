@@ -29,7 +29,7 @@ template <class S>
 using Matrix = Eigen::MatrixX<S>;
 
 template <class S>
-constexpr int kParts = sizeof(S) / sizeof(double);
+constexpr int kParts = Eigen::NumTraits<S>::IsComplex ? 2 : 1;
 
 template <class S>
 MatrixView view(const Matrix<S>& matrix) {

@@ -38,9 +38,9 @@ std::string written(const std::vector<DenseMatrix>& matrices) {
 std::vector<DenseMatrix> read(std::string_view bytes) {
   std::vector<DenseMatrix> matrices;
   while (!bytes.empty()) {
-    const auto [rows, columns, parts] = object_from<Shape>(bytes.data());
-    std::vector<double>& numbers = matrices.emplace_back(rows, columns, parts).numbers;
-    bytes.remove_prefix(sizeof(Shape));
+    Shape shape{};
+    bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&shape), sizeof shape));
+    std::vector<double>& numbers = matrices.emplace_back(shape[0], shape[1], shape[2]).numbers;
     bytes.remove_prefix(
         bytes.copy(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)));
   }
