@@ -37,7 +37,7 @@ std::optional<std::string> read_private(const std::string& path) {
     return std::nullopt;
   }
   std::string bytes(static_cast<std::size_t>(status.st_size), '\0');
-  if (read(file.number(), bytes.data(), bytes.size()) != status.st_size) return std::nullopt;
+  if (!file.read_all(bytes)) return std::nullopt;
   return bytes;
 }
 

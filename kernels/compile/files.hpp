@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <span>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -23,6 +24,16 @@ class Descriptor {
 
   int number() const { return number_; }
   void release() { number_ = -1; }
+
+  // One call takes at most 2 GB.
+  bool read_all(std::span<char> bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = read(number_, bytes.data(), bytes.size());
+      if (count <= 0) return false;
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+    return true;
+  }
 
   bool write_all(std::string_view bytes) const {
     while (!bytes.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <exception>
 
 namespace pairmat {
 namespace {
@@ -61,6 +62,11 @@ void* BlockCache::allocate(std::size_t bytes) {
 }
 
 void BlockCache::keep(Block block) noexcept {
+  // An owner that an exception ends has not waited for its work.
+  if (std::uncaught_exceptions() > 0) {
+    const InContext current(context_);
+    driver().cuCtxSynchronize();
+  }
   {
     const std::scoped_lock lock(mutex_);
     idle_.insert(block.bytes > kMostIdleBytes ? idle_.end() : idle_.begin(), block);

@@ -16,10 +16,10 @@ struct Prices {
   double list_pair;     // A pair in a list, over one in the exact sum's plain loop.
   double launches;      // Of one product, whatever its size.
   double set_up;        // Likewise.
-  double tables;        // A tenth of what they cost to work out, since they are cached.
+  double table;  // Over the cube of its rank. Less than it takes to work out, since it is cached.
 };
-constexpr Prices kGpuPrices{1.0 / 11, 1.4, 1.5e8, 2e9, 3e10};
-constexpr Prices kCpuPrices{1.0 / 14, 1.3, 2e5, 3e7, 1e8};
+constexpr Prices kGpuPrices{1.0 / 11, 1.4, 1.5e8, 2e9, 300};
+constexpr Prices kCpuPrices{1.0 / 14, 1.3, 2e5, 3e7, 30};
 
 const Prices& prices(bool gpu) { return gpu ? kGpuPrices : kCpuPrices; }
 
@@ -84,8 +84,13 @@ double CostModel::multipole(const Tree& tree, double multiply_adds) const {
 
 bool CostModel::pays(double multipole) const {
   const auto applies = static_cast<double>(problem_.accuracy.applies);
-  return prices(gpu_).set_up + prices(gpu_).tables + (kProductsInASetUp + applies) * multipole <
+  return prices(gpu_).set_up + prices(gpu_).table * std::pow(rank(), 3) +
+             (kProductsInASetUp + applies) * multipole <
          applies * exact();
+}
+
+double CostModel::affordable_rank() const {
+  return std::cbrt(static_cast<double>(problem_.accuracy.applies) * exact() / prices(gpu_).table);
 }
 
 }  // namespace pairmat

@@ -25,6 +25,8 @@ class CostModel {
 
   // Whether products of this cost make up for the set-up.
   bool pays(double multipole) const;
+  // Of a table that the products would repay.
+  double affordable_rank() const;
 
  private:
   double pair() const;

@@ -1,8 +1,8 @@
-// Decides how accurate each level of a tree must be, and finds its tables.
+// Finds the tables that each level of a tree needs.
 #pragma once
 
+#include "plugin/multipole/error_budget.hpp"
 #include "plugin/multipole/level_table.hpp"
-#include "plugin/multipole/tree.hpp"
 
 namespace pairmat {
 
@@ -22,13 +22,8 @@ struct FarLevel {
 // One for each level, down to the first whose rank is too high.
 using FarField = std::vector<FarLevel>;
 
-struct ErrorBudget {
-  double relative;  // What the far field may add to the error of a product.
-  double row_norm;  // The root mean square over K's rows, less its constant factor.
-};
-
-// It takes from `earlier` whatever is accurate enough.
+// It takes from `earlier` whatever is accurate enough, and works out no table above the rank given.
 FarField plan_far_field(const Sampler& sampler, const Survey& survey, const Tree& tree,
-                        const ErrorBudget& budget, const FarField& earlier);
+                        const ErrorBudget& budget, double affordable_rank, const FarField& earlier);
 
 }  // namespace pairmat

@@ -145,10 +145,12 @@ class Planner {
     for (;;) {
       plan_.field = plan_far_field(sampler_, survey_, *plan_.tree,
                                    {plan_.share * tolerance_, plan_.typical_row},
+                                   forced_ ? INFINITY : costs_.affordable_rank(),
                                    same_kernel() ? earlier_->field : FarField{});
       if (std::ssize(plan_.field) == plan_.tree->levels()) return;
       RootChoice root = plan_.tree->root();
       root.deepest = static_cast<int>(plan_.field.size()) - 1;
+      may_use_single_ = false;
       check_.reset();
       adopt(std::make_shared<Tree>(setting_, given(), root, costs_.leaf_size()));
       sum_rows_exactly();
@@ -158,7 +160,10 @@ class Planner {
   void choose_precision() {
     const auto within = [](double size, double reach) { return size < reach && size * reach > 1; };
     const double margin = close_margin(setting_.problem, true);
-    bool single = may_use_single_;
+    // Rounding could carry a pair across a jump.
+    bool single = may_use_single_ && !survey_.jumps;
+    for (const double length : setting_.largest_attributes)
+      single = single && within(length, kSingleReach);
     for (const FarLevel& far : plan_.field) {
       for (int k = 0; k < sampler_.dimension(); ++k) {
         single = single && within(far.widths[k], kSingleReach) &&
@@ -228,9 +233,8 @@ std::variant<std::unique_ptr<MultipolePlan>, Refusal> plan_multipole(const Probl
   const CostModel costs(problem, device.facts().gpu());
   if (!forced && !costs.pays(costs.least_multipole())) return kSlower;
 
-  auto plan = std::make_unique<MultipolePlan>(Setting{problem, device, queue, {}});
+  auto plan = std::make_unique<MultipolePlan>(Setting(problem, device, queue));
   Setting& setting = plan->setting;
-  setting.problem.single = false;
   const bool same_parameters =
       earlier != nullptr &&
       earlier->setting.problem.kernel.request.parameters == problem.kernel.request.parameters;

@@ -62,10 +62,14 @@ RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kin
 }
 
 void RowCheck::fill(const PassVectors& vectors, bool signs) const {
-  const FieldArguments arguments{
-      vectors.packed.as<double>(), sides_.columns.stride, {}, nullptr, sides_.columns.count, signs};
-  tree_.stages().run("fill", arguments,
-                     arguments.stride * setting_.fields(kind_, kind_.column_side()));
+  const int side = kind_.column_side();
+  const FillArguments arguments{sides_.columns,
+                                tree_.layout().terms(kind_.transposed).column_scale,
+                                setting_.largest_scales[side],
+                                vectors.packed.as<double>(),
+                                setting_.components(side),
+                                signs};
+  tree_.stages().run("fill", arguments, sides_.columns.stride * setting_.fields(kind_, side));
 }
 
 SampledRows RowCheck::exact_rows(const PassVectors& vectors) const {
@@ -82,7 +86,7 @@ SampledRows RowCheck::exact_rows(const PassVectors& vectors) const {
   const Index size = Index{output_fields_} * sample_.count;
   const CollectArguments collect{partial_, results_, size, pieces_, 1, true};
   setting_.queue.launch(setting_.kernel->collect, &collect, 0, size);
-  return fetch(size);
+  return fetch_rows();
 }
 
 std::vector<double> RowCheck::fetch(Index count) const {
@@ -91,11 +95,26 @@ std::vector<double> RowCheck::fetch(Index count) const {
   return results;
 }
 
+SampledRows RowCheck::fetch_rows() const {
+  SampledRows rows = fetch(Index{output_fields_} * sample_.count);
+  const int side = kind_.row_side();
+  const HostArray& scales = setting_.scales(side);
+  const int components = setting_.components(side);
+  const SpatialOrder& sides = tree_.layout().order();
+  const OrderedSide& own =
+      side == kSources || setting_.problem.self() ? sides.sources : sides.targets;
+  for (Index k = 0; k < std::ssize(rows) && scales.size() > 1; ++k) {
+    const Index point = own.order[sample_.first + k % sample_.count * sample_.step];
+    rows[k] *= std::abs(scales[point * components + k / sample_.count % components]) /
+               setting_.largest_scales[side];
+  }
+  return rows;
+}
+
 SampledRows RowCheck::rows_of(double* totals) const {
   const Index size = Index{output_fields_} * sample_.count;
-  tree_.stages().run("pick",
-                     FieldArguments{totals, sides_.rows.stride, sample_, results_, 0, false}, size);
-  return fetch(size);
+  tree_.stages().run("pick", FieldArguments{totals, sides_.rows.stride, sample_, results_}, size);
+  return fetch_rows();
 }
 
 double RowCheck::typical_row(const SampledRows& with_signs) const {
@@ -110,7 +129,7 @@ double RowCheck::typical_row(const SampledRows& with_signs) const {
 std::vector<double> RowCheck::square_sums(const PassVectors& vectors) const {
   const Index size = Index{setting_.fields(kind_, kind_.column_side())} * kSharesOfANorm;
   const FieldArguments arguments{
-      vectors.packed.as<double>(), sides_.columns.stride, {}, results_, kSharesOfANorm, false};
+      vectors.packed.as<double>(), sides_.columns.stride, {0, 0, kSharesOfANorm}, results_};
   tree_.stages().run("add_squares", arguments, size);
   return fetch(size);
 }
@@ -137,6 +156,7 @@ double RowCheck::error(const PassVectors& vectors, const Packing& packing, const
     for (Index k = v * size; k < (v + 1) * size; ++k) {
       difference = std::hypot(difference, near[k] + far[k] - exact[k]);
     }
+    // No weight counts as above 1, so x is at least as large as what is packed.
     const double floor = row * std::sqrt(mean_square * static_cast<double>(size));
     const double error =
         difference == 0 ? 0 : difference / std::max(norm_of(&exact[v * size], size), floor);

@@ -1,4 +1,5 @@
 // Compares a pass with exact sums on a few hundred rows, spread evenly along the tree's order.
+// The rows are those of left * K * weights, with each diagonal over its largest size.
 #pragma once
 
 #include "plugin/multipole/pass_vectors.hpp"
@@ -29,6 +30,7 @@ class RowCheck {
 
  private:
   std::vector<double> fetch(Index count) const;
+  SampledRows fetch_rows() const;
   SampledRows rows_of(double* totals) const;
   std::vector<double> square_sums(const PassVectors& vectors) const;
 

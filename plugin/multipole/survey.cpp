@@ -13,6 +13,11 @@ constexpr Index kFarPoints = 24;
 constexpr int kWidestExponent = 24;
 constexpr int kExponentStep = 3;
 constexpr double kSameShape = 2e-14;  // Of the largest entry: a few roundings of a power.
+constexpr Index kStepsAnOctave = 256;
+constexpr Index kAside = 4;  // Steps, past which a third difference no longer sees a jump.
+// A jump shows as a third difference this far above those beside it, and this share of the kernel.
+constexpr double kJumpOverSmooth = 16;
+constexpr double kLeastJump = 3e-5;
 constexpr double kLinear = 1e-10;
 
 // Along each axis, a pair stands as near as two far boxes ever come, where a steep kernel peaks.
@@ -69,6 +74,63 @@ std::vector<Placement> placements_of(const std::vector<Strength>& levels) {
   return placements;
 }
 
+// One source, and targets along a ray from one box width away to two, with some beyond each end.
+std::pair<ProxyPoints, ProxyPoints> ray_points(const Sampler& sampler) {
+  const auto [far, inner] = probe_points(sampler);
+  ProxyPoints source = inner.block(0, 1, inner.columns);
+  ProxyPoints targets(kStepsAnOctave + 4 * kAside, far.columns);
+  for (Index k = 0; k < far.columns; ++k) {
+    const bool is_axis = k < sampler.dimension();
+    if (is_axis) *source.at(0, k) = 0;
+    for (Index i = 0; i < targets.rows; ++i) {
+      const double radius = std::exp2(static_cast<double>(i - kAside - 2) / kStepsAnOctave);
+      *targets.at(i, k) = is_axis ? radius / std::sqrt(sampler.dimension()) : *far.at(0, k);
+    }
+  }
+  return {std::move(targets), std::move(source)};
+}
+
+bool has_jump(const DenseMatrix& ray, Index numbers_a_step) {
+  const Index height = ray.rows * ray.parts;
+  for (Index j = 0; j < ray.columns; ++j) {
+    const auto third = [&](Index i) {
+      const double* f = ray.at(0, j) + i;
+      return std::abs(f[0] - f[3 * numbers_a_step] +
+                      3 * (f[2 * numbers_a_step] - f[numbers_a_step]));
+    };
+    const Index aside = kAside * numbers_a_step;
+    for (Index i = aside; i + aside + 3 * numbers_a_step < height; ++i) {
+      const double size =
+          std::max(std::abs(ray.at(0, j)[i]), std::numeric_limits<double>::min() / kLeastJump);
+      if (third(i) > kLeastJump * size &&
+          third(i) > kJumpOverSmooth * std::max(third(i - aside), third(i + aside))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// The shell's few pairs would miss a narrow bump or a cut-off.
+void sweep_distances(const Sampler& sampler, Survey& survey) {
+  const auto [targets, source] = ray_points(sampler);
+  const std::vector<DenseMatrix> rays =
+      sampler.matrices(targets, source, placements_of(survey.levels));
+  const double first_unit = survey.levels[0].unit;
+  for (std::size_t level = 0; level < rays.size(); ++level) {
+    Strength& strength = survey.levels[level];
+    const double largest = largest_in(rays[level]);
+    if (!(largest <= strength.largest)) strength.largest = largest;
+    survey.jumps =
+        survey.jumps || has_jump(rays[level], rays[level].rows / targets.rows * rays[level].parts);
+    if (survey.standard &&
+        !(largest_in(combination(1 / strength.unit, rays[level], -1 / first_unit, rays[0])) <=
+          kSameShape * largest / strength.unit)) {
+      survey.standard.reset();
+    }
+  }
+}
+
 }  // namespace
 
 Survey survey_kernel(const Sampler& sampler, const Widths& shape, double root_width, int levels) {
@@ -90,6 +152,7 @@ Survey survey_kernel(const Sampler& sampler, const Widths& shape, double root_wi
   });
   if (scales && survey.levels[levels].unit > 0) survey.standard = survey.levels[levels];
   survey.levels.resize(levels);
+  sweep_distances(sampler, survey);
   return survey;
 }
 
@@ -103,7 +166,9 @@ bool is_linear_in_attributes(const Sampler& sampler, const std::vector<Strength>
                             side == kTargets ? probes.second : points, placements);
   };
   for (const int side : {kTargets, kSources}) {
-    // f(2a - 3b) = 2 f(a) - 3 f(b), where b is the next point's attributes.
+    // f(2sa - 3sb) = 2s f(a) - 3s f(b), for the next point's attributes b and the real ones' size
+    // s.
+    const double s = sampler.setting().largest_attributes[side];
     const ProxyPoints& a = side == kTargets ? probes.first : probes.second;
     if (a.columns == sampler.dimension()) continue;
     ProxyPoints b = a;
@@ -111,12 +176,12 @@ bool is_linear_in_attributes(const Sampler& sampler, const std::vector<Strength>
     for (Index k = sampler.dimension(); k < a.columns; ++k) {
       for (Index i = 0; i < a.rows; ++i) {
         *b.at(i, k) = *a.at((i + 1) % a.rows, k);
-        *mixed.at(i, k) = 2 * *a.at(i, k) - 3 * *b.at(i, k);
+        *mixed.at(i, k) = s * (2 * *a.at(i, k) - 3 * *b.at(i, k));
       }
     }
     const std::vector<DenseMatrix> of[] = {sample(side, a), sample(side, b), sample(side, mixed)};
     for (std::size_t level = 0; level < levels.size(); ++level) {
-      const DenseMatrix expected = combination(2, of[0][level], -3, of[1][level]);
+      const DenseMatrix expected = combination(2 * s, of[0][level], -3 * s, of[1][level]);
       const double allowed = kLinear * largest_in(expected) + std::numeric_limits<double>::min();
       if (!(largest_in(combination(1, of[2][level], -1, expected)) <= allowed)) return false;
     }

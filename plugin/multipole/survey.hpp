@@ -19,6 +19,7 @@ struct Survey {
   std::vector<Strength> levels;
   // Set if the kernel is a power of the scale times itself, so that boxes of width 1 serve for all.
   std::optional<Strength> standard;
+  bool jumps = false;  // Somewhere the kernel is not continuous.
 };
 
 // `shape` is the box of width 1.

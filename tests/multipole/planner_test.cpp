@@ -34,11 +34,8 @@ TEST_P(Planner, WeighsTheSetUpAgainstTheProducts) {
 TEST_P(Planner, AKernelThatItCannotServeIsSummedExactlyOrRefusedIfForced) {
   Options positional = with_tolerance("p[0]*q[0]", cloud_named("cube", 10, 1), 1e-3);
   Options wide = with_tolerance("laplace", cloud_named("cube", 10, 4), 1e-3);
-  Options curved = with_tolerance("q.size^2/r", cloud_named("cube", 10, 1), 1e-3);
-  curved.sources.attributes = {{"size", 2.0}};
   EXPECT_TRUE(refused([&] { make(positional); }, PAIRMAT_INVALID_ARGUMENT, {"difference"}));
   EXPECT_TRUE(refused([&] { make(wide); }, PAIRMAT_INVALID_ARGUMENT, {"4 coordinates"}));
-  EXPECT_TRUE(refused([&] { make(curved); }, PAIRMAT_INVALID_ARGUMENT, {"linear"}));
   positional.method = PAIRMAT_AUTO;
   EXPECT_THAT(field(make(positional).describe(), "/method_reason"), HasSubstr("difference"));
 }

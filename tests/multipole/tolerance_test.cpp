@@ -50,7 +50,7 @@ TEST_P(Tolerance, EveryToleranceInTwoDimensions) {
 
 TEST_P(Tolerance, AFormulaInOneDimension) {
   for (const char* name : {"cube", "plummer", "clusters"}) {
-    sweep(kernel("cos(3*d[0]+1)/sqrt(r)"), cloud_named(name, 2000, 1), {1e-5, 1e-9, 1e-12});
+    sweep(kernel("(2 + tanh(3*d[0])) / sqrt(r)"), cloud_named(name, 2000, 1), {1e-5, 1e-9, 1e-12});
   }
 }
 

@@ -122,8 +122,8 @@ struct LevelTally {
   Index near_pairs;    // Of points, in boxes that touch this level's leaves.
   Index far_pairs;     // Of points, that meet through this level's bases.
   Index translations;  // Pairs of boxes.
-  Index crowding;      // The sum over boxes of their squared sizes,
-  Index points;        // and of their sizes.
+  Index crowding[2];   // For each side, the sum over boxes of their squared sizes,
+  Index points[2];     // and of their sizes.
   Index octants[1 << kTreeAxes];
 };
 
@@ -148,14 +148,22 @@ struct MarkArguments {
   int side;
 };
 
+// x is ones or random signs, and is packed with the sizes of its weights.
+struct FillArguments {
+  PointArrays points;
+  Strided weights;
+  double largest_weight;
+  double* packed;
+  int components;
+  bool signs;
+};
+
 // For arrays of a few fields, one after another.
 struct FieldArguments {
-  double* fields;
+  const double* fields;
   Index stride;
   RowSample sample;
   double* results;
-  int count;
-  bool signs;
 };
 
 }  // namespace pairmat

@@ -17,6 +17,6 @@
   PAIRMAT_STAGE(ListStages<kAxes>, count_lists, ListingArguments) \
   PAIRMAT_STAGE(ListStages<kAxes>, write_lists, ListingArguments) \
   PAIRMAT_STAGE(CheckStages<kAxes>, mark, MarkArguments)          \
-  PAIRMAT_STAGE(CheckStages<kAxes>, fill, FieldArguments)         \
+  PAIRMAT_STAGE(CheckStages<kAxes>, fill, FillArguments)          \
   PAIRMAT_STAGE(CheckStages<kAxes>, pick, FieldArguments)         \
   PAIRMAT_STAGE(CheckStages<kAxes>, add_squares, FieldArguments)

@@ -80,13 +80,15 @@ struct TreeStages {
         if (other >= 0) count_pairs(box, a.tree.boxes[other], sum);
       }
     }
-    const Index size = size_of(a.tree, box);
     LevelTally& total = a.tallies[box.level];
     add_to(&total.near_pairs, sum.near_pairs);
     add_to(&total.far_pairs, sum.far_pairs);
     add_to(&total.translations, sum.translations);
-    add_to(&total.crowding, size * size);
-    add_to(&total.points, size);
+    for (int side = 0; side < 2; ++side) {
+      const Index size = box.points[side].size();
+      add_to(&total.crowding[side], size * size);
+      add_to(&total.points[side], size);
+    }
     add_to(&total.octants[octant], 1);
   }
 
