@@ -9,6 +9,11 @@ set(PAIRMAT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+# Parsing headers is half of a build, and of clang-tidy's work. So names in a target's unnamed
+# namespaces must differ from file to file.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

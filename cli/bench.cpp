@@ -82,7 +82,7 @@ Json measure(const BenchRequest& request) {
   return report;
 }
 
-void print_report(const Json& report) {
+void print_timings(const Json& report) {
   const auto time = [&](const char* key) { return duration(report[key].number()); };
   print(headline(report));
   const char* unit = report["method"].text() == "exact" ? "pairs/s" : "equivalent pairs/s";
@@ -104,7 +104,7 @@ void print_report(const Json& report) {
 
 int run(const BenchRequest& request) {
   return run_and_report(
-      request.input, request.json, [&] { return measure(request); }, print_report);
+      request.input, request.json, [&] { return measure(request); }, print_timings);
 }
 
 }  // namespace pairmat::cli

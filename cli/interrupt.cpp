@@ -35,7 +35,7 @@ void stop_compilers() {
   }
 }
 
-void watch() {
+void await_signal() {
   while (sem_wait(&wake_up) != 0) {
   }
   if (received == 0) return;
@@ -62,7 +62,7 @@ InterruptWatcher::InterruptWatcher() {
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, on_signal);
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
   std::signal(SIGXFSZ, SIG_IGN);  // A file past its size limit is then a failed write.
-  thread_ = std::thread(watch);
+  thread_ = std::thread(await_signal);
 }
 
 InterruptWatcher::~InterruptWatcher() {

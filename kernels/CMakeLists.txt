@@ -14,6 +14,7 @@ target_link_libraries(pairmat_kernel_headers INTERFACE fmt::fmt ${CMAKE_DL_LIBS}
 file(GLOB sources CONFIGURE_DEPENDS *.cpp compile/*.cpp expression/*.cpp)
 list(FILTER sources EXCLUDE REGEX "nvrtc_compiler\\.cpp$")
 add_library(pairmat_kernels STATIC ${sources} ${generated}/embedded.cpp ${generated}/builtin_list.inc)
+set_source_files_properties(${generated}/embedded.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(pairmat_kernels PRIVATE ${generated})
 target_compile_definitions(pairmat_kernels PUBLIC PAIRMAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pairmat_kernels PUBLIC pairmat_kernel_headers)

@@ -8,6 +8,8 @@ target_link_libraries(pairmat PUBLIC pairmat_api
                               OpenMP::OpenMP_CXX Threads::Threads)
 target_link_options(pairmat PRIVATE ${link_options})
 set_target_properties(pairmat PROPERTIES SOVERSION 0)
+set_source_files_properties(multipole/compression.cpp PROPERTIES COMPILE_DEFINITIONS
+                            EIGEN_DONT_PARALLELIZE)  # Its bits would follow the number of threads.
 set_source_files_properties(multipole/dense_matrix.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 if(CUDAToolkit_FOUND)

@@ -126,7 +126,7 @@ void PairOperator::apply(const pairmat_product& given) {
 void PairOperator::run(Product product) {
   if (on_device(product.x) && on_device(product.y)) {
     captured_ = captured_ || queue_->capturing();
-    method_->apply(product, progress_);
+    method_->apply(product, problem_.progress);
     return;
   }
   if (queue_->capturing())
@@ -138,7 +138,7 @@ void PairOperator::run(Product product) {
   x_staging_.send(x);
   if (product.beta != 0.0) y_staging_.send(y);
   queue_->start_timer();
-  method_->apply(product, progress_);
+  method_->apply(product, problem_.progress);
   queue_->stop_timer();
   y_staging_.fetch(y);
   call_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -219,7 +219,7 @@ void PairOperator::validate(pairmat_validation& validation) {
     y.numbers.resize(y.size() * (y.is_complex ? 2 : 1));
     run({x.view(), y.view(), 1, 0, static_cast<pairmat_operation>(validation.operation)});
   }
-  validate_result(problem_, x, y, validation, progress_);
+  validate_result(problem_, x, y, validation, problem_.progress);
 }
 
 pairmat_shape PairOperator::shape() const {

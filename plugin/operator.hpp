@@ -33,7 +33,7 @@ class PairOperator {
   void set_parameters(const pairmat_named_arrays& parameters);
   void move_points(const pairmat_points* sources, const pairmat_points* targets);
   void validate(pairmat_validation& validation);
-  void set_progress(const Progress& progress) { progress_ = progress; }
+  void set_progress(const Progress& progress) { problem_.progress = progress; }
   pairmat_shape shape() const;
   OperatorReport report() const;
 
@@ -57,7 +57,6 @@ class PairOperator {
   std::vector<std::unique_ptr<Method>> in_graphs_;
   Staging x_staging_;
   Staging y_staging_;
-  Progress progress_;
   double compute_seconds_ = 0;
   double call_seconds_ = 0;
 };

@@ -207,6 +207,7 @@ Problem read_problem(const pairmat_options& options, const ArrayReader& reader) 
   problem.single = options.precision == PAIRMAT_SINGLE;
   problem.line_info = options.line_info != 0;
   problem.accuracy = read_accuracy(options);
+  problem.progress = {options.progress, options.progress_context};
   const auto read = [&](const pairmat_points& given, const char* side) {
     auto cloud = std::make_shared<Cloud>();
     read_cloud(*cloud, given, side, reader);

@@ -7,6 +7,7 @@
 
 #include "kernels/resolved_kernel.hpp"
 #include "plugin/arrays.hpp"
+#include "plugin/progress.hpp"
 
 namespace pairmat {
 
@@ -58,6 +59,7 @@ struct Problem {
   bool single = false;
   bool line_info = false;
   Accuracy accuracy;
+  Progress progress;  // A copy's may be out of date once its set-up is over.
 
   bool self() const { return targets == sources; }
   int dimension() const { return kernel.request.dimension; }

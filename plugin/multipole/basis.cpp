@@ -85,7 +85,8 @@ class Attempt {
                          std::min(inner_components_, far_components_);
     Sample sample = take_sample(points);
     std::optional<Compression> found = compress_sample(
-        std::move(sample.entries), {far_components_, inner_components_, request_.error, rank});
+        std::move(sample.entries), {far_components_, inner_components_, request_.error, rank,
+                                    sampler_.setting().problem.progress});
     if (!found) return std::nullopt;
     scale(found->compress, one, [&](Index j) {
       return sample.weights[found->checks[j / far_components_]] * emphasis(1 - side_, j);

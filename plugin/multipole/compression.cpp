@@ -3,7 +3,6 @@
 // vectors, which lowers the rank of every translation.
 #include "plugin/multipole/compression.hpp"
 
-#define EIGEN_DONT_PARALLELIZE  // Its blocks, and so its bits, would follow the number of threads.
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
 #include <algorithm>
@@ -112,7 +111,10 @@ class Cross {
         upper_transposed(sample.columns, 0),
         residual_(std::move(sample)),
         floor_(kLongestOverTypical * request.error * std::sqrt(residual_.rows)) {
-    while (lower.cols() <= request.most_rank && !is_complete()) add_round();
+    while (lower.cols() <= request.most_rank && !is_complete()) {
+      request.progress.report(0);
+      add_round();
+    }
     residual_ = {};
   }
 

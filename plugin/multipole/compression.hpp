@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "plugin/multipole/dense_matrix.hpp"
+#include "plugin/progress.hpp"
 
 namespace pairmat {
 
@@ -24,6 +25,7 @@ struct CompressionRequest {
   int inner_components;
   double error;  // The root mean square over the entries.
   Index most_rank;
+  Progress progress;
 };
 
 // Empty if that takes a higher rank.

@@ -56,6 +56,7 @@ void add_couplings(const Sampler& sampler, const TableRequest& request,
   const Index batch = std::max<Index>(
       kNumbersInABatch / (to_modes.columns * part(kSources, kExpand).rows * to_modes.parts), 16);
   for (int next = 0, end = symmetric ? offsets / 2 : offsets; next < end;) {
+    sampler.setting().problem.progress.report(0);
     std::vector<int> taken;
     std::vector<Placement> placements;
     for (; next < end && std::ssize(taken) < batch; ++next) {
@@ -102,6 +103,7 @@ std::shared_ptr<const Table> transfer_table(const Sampler& sampler, const Streng
   return cached_table(sampler.setting(), parent.key() + " from " + child.key(), [&] {
     std::vector<DenseMatrix> table;
     for (int octant = 0; octant < 1 << sampler.dimension(); ++octant) {
+      sampler.setting().problem.progress.report(0);
       for (const int side : {kTargets, kSources}) {
         if (side == kSources && sampler.setting().problem.kernel.symmetric()) {
           table.push_back(table.back());

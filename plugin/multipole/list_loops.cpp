@@ -11,11 +11,11 @@ namespace {
 
 constexpr int kCpuTaskRows = 256;
 constexpr int kRowLanes = 8;
-constexpr int kMostLaneRows = 8;
+constexpr int kMostListRows = 8;
 constexpr int kMostMaskedLaneRows = 4;
 constexpr int kRegistersForRows = 56;  // Leaves room for 16 warps on a multiprocessor.
 // Every count of rows up to the most has a loop of its own, and all share the instruction cache.
-constexpr int kOperationsInRows = 200;
+constexpr int kOperationsInLoops = 200;
 
 ListLoop fit(const Setting& setting, const PassKind& kind, bool single, bool masked) {
   const Problem& problem = setting.problem;
@@ -32,9 +32,9 @@ ListLoop fit(const Setting& setting, const PassKind& kind, bool single, bool mas
     const int numbers = problem.dimension() + total_width(setting.attributes(kind.row_side())) +
                         setting.fields(kind, kind.row_side());
     shape.rows = std::clamp(std::min(kRegistersForRows / (numbers * (single ? 1 : 2)),
-                                     2 * kOperationsInRows / operations),
-                            1, masked ? kMostMaskedLaneRows : kMostLaneRows);
-    shape.unroll = !masked && shape.rows * operations <= 2 * kOperationsInRows ? 2 : 1;
+                                     2 * kOperationsInLoops / operations),
+                            1, masked ? kMostMaskedLaneRows : kMostListRows);
+    shape.unroll = !masked && shape.rows * operations <= 2 * kOperationsInLoops ? 2 : 1;
     shape.blocks = 4;
   }
   for (;;) {

@@ -52,6 +52,8 @@ module pairmat_c
     real(c_double) :: tolerance = 0
     integer(c_int64_t) :: applies = 0
     integer(c_int32_t) :: method = 0, check_products = 0
+    type(c_funptr) :: progress = c_null_funptr
+    type(c_ptr) :: progress_context = c_null_ptr
   end type
 
   type, bind(c) :: c_product

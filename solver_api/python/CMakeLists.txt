@@ -5,6 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
+set(CMAKE_UNITY_BUILD OFF)  # nanobind's own sources are not written for it.
 nanobind_add_module(pairmat_python STABLE_ABI NB_SUPPRESS_WARNINGS core.cpp)
 target_link_libraries(pairmat_python PRIVATE pairmat)
 

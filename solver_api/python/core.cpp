@@ -108,9 +108,7 @@ void create(Operator* self, const std::string& kernel, const std::string& at_zer
                         .applies = applies,
                         .method = static_cast<pairmat_method>(method)};
   const nb::gil_scoped_release unlocked;
-  Operator op(Library::linked(), options);
-  op.set_progress(no_signal_came);
-  new (self) Operator(std::move(op));
+  new (self) Operator(Library::linked(), options, no_signal_came);
 }
 
 void apply(const Operator& op, const Tensor& x, const Tensor& y, int operation,

@@ -5,5 +5,4 @@ pairmat_test(language_test
 
 pairmat_test(kernels_test
   SOURCES builtin_test.cpp derivative_test.cpp expression_test.cpp file_test.cpp triangle_test.cpp
-          ../plugin/dense.cpp ../plugin/support.cpp
-  LIBRARIES pairmat nlohmann_json::nlohmann_json)
+  LIBRARIES pairmat_test_support)

@@ -17,7 +17,7 @@ using expression::Id;
 using expression::Kind;
 using expression::Node;
 using expression::Rearranged;
-using Number = std::complex<long double>;
+using Wide = std::complex<long double>;
 
 // The operations that a pair costs, in alphabetical order.
 std::string cost_of(const std::string& text) {
@@ -48,11 +48,11 @@ TEST(Rearranging, FormulasCostWhatTheBuiltInsDo) {
   EXPECT_EQ(cost_of("1/r + 1/r2 + 1/r^3"), "* * + + rsqrt");
 }
 
-bool is_finite(Number z) { return std::isfinite(std::abs(z)); }
+bool is_finite(Wide z) { return std::isfinite(std::abs(z)); }
 
 // Real nodes use real functions, so that they are NaN where the kernel's would be.
 template <class T>
-Number apply(const std::string& name, T x, T y) {
+Wide apply(const std::string& name, T x, T y) {
   if (name == "+") return x + y;
   if (name == "-") return x - y;
   if (name == "*") return x * y;
@@ -77,18 +77,18 @@ Number apply(const std::string& name, T x, T y) {
 
 struct Evaluator {
   const Graph& graph;
-  std::map<std::string, Number> variables;
+  std::map<std::string, Wide> variables;
   // Jitters each result, to show how much of a difference rounding can explain.
   long double jitter = 0;
 
   // C gives such powers a value at -0 and minus infinity, though they have none on the way there.
   bool met_fractional_power_of_negative = false;
 
-  Number operator()(Id root, Number r2) {
-    std::map<Id, Number> values;
+  Wide operator()(Id root, Wide r2) {
+    std::map<Id, Wide> values;
     for (const Id id : graph.needed_by({root})) {
       const Node node = graph[id];
-      std::vector<Number> x;
+      std::vector<Wide> x;
       bool real = true;
       for (const Id operand : node.operands) {
         x.push_back(values.at(operand));
@@ -109,7 +109,7 @@ struct Evaluator {
     return values.at(root);
   }
 
-  Number leaf(const Node& node, Number r2) const {
+  Wide leaf(const Node& node, Wide r2) const {
     if (node.kind == Kind::number) return node.value;
     if (node.kind == Kind::imaginary_unit) return {0, 1};
     return node.kind == Kind::r2 ? r2 : variables.at(node.name);
@@ -150,9 +150,9 @@ TEST(Rearranging, RandomFormulasKeepTheirValues) {
       const long double a = std::array{0.0L, 0.7L, -1.9L, 2.0L}[random() % 4];
       Evaluator at{graph,
                    {{"A", a}, {"B", -1.3L}, {"Z", {0.4L, -0.6L}}, {"d", -0.6L * std::sqrt(r2)}}};
-      const Number expected = at(literal, r2);
-      const Number scaled_r2 = at(fast.r2_factor, 0).real() * r2;
-      Number found = at(fast.factor, 0) * at(fast.body, scaled_r2);
+      const Wide expected = at(literal, r2);
+      const Wide scaled_r2 = at(fast.r2_factor, 0).real() * r2;
+      Wide found = at(fast.factor, 0) * at(fast.body, scaled_r2);
       if (r2 == 0 && !is_finite(found)) found = at(fast.factor, 0) * at(fast.safe_body, scaled_r2);
       at.jitter = 1e-13;
       const long double tolerance =

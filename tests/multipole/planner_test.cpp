@@ -99,5 +99,14 @@ TEST_P(Planner, ALongProductReportsProgressAndCanBeCancelled) {
   EXPECT_TRUE(within(0, times(op, x), expected));
 }
 
+TEST_P(Planner, WorkingOutTablesCanBeCancelled) {
+  // No other test has this lengthscale, and a cancelled table is not cached.
+  Options options =
+      with_tolerance("matern32", cloud_named("cube", 2000, 2), 1e-6, {{"lengthscale", 0.123}});
+  options.device = GetParam().device;
+  EXPECT_TRUE(refused([&] { Operator(library(), options, [](double) { return false; }); },
+                      PAIRMAT_CANCELLED, {"cancelled"}));
+}
+
 }  // namespace
 }  // namespace pairmat::test

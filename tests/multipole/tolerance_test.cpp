@@ -1,4 +1,6 @@
 // The tolerance is kept over kernels, clouds and dimensions, by the multipole method itself.
+#include <cstdlib>
+
 #include "tests/multipole/promise.hpp"
 
 namespace pairmat::test {
@@ -32,9 +34,16 @@ TEST_P(Tolerance, LaplaceOnEveryCloud) {
   }
 }
 
-TEST_P(Tolerance, LaplaceToTwelveDigits) {
+TEST_P(Tolerance, LaplaceToNineDigits) {
   PAIRMAT_SKIP_IF_SANITIZED();
-  sweep(kernel("laplace"), cloud_named("cube", 8000), {1e-9, 1e-12});
+  sweep(kernel("laplace"), cloud_named("cube", 8000), {1e-9});
+}
+
+TEST_P(Tolerance, LaplaceToTwelveDigits) {
+  if (std::getenv("PAIRMAT_TEST_SLOW") == nullptr) {
+    GTEST_SKIP() << "its table takes half a minute and 1 GB; set PAIRMAT_TEST_SLOW=1";
+  }
+  sweep(kernel("laplace"), cloud_named("cube", 8000), {1e-12});
 }
 
 TEST_P(Tolerance, EveryToleranceInTwoDimensions) {

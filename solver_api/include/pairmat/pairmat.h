@@ -99,6 +99,11 @@ typedef struct pairmat_correction {
   int64_t replaces;           /* Nonzero: the kernel is left out wherever S has an entry. */
 } pairmat_correction;
 
+/* Called on the caller's thread about every 0.1 s of a long call. Return nonzero to cancel, which
+ * leaves the output undefined and the operator usable. It must not call into the same operator.
+ * While a set-up works out multipole tables, the fraction is 0. */
+typedef int (*pairmat_progress)(void* context, double fraction_done);
+
 /* Everything is copied by pairmat_create. Every call but pairmat_apply waits for the
  * whole device before it touches an array there. */
 typedef struct pairmat_options {
@@ -120,10 +125,12 @@ typedef struct pairmat_options {
   /* 0: the exact sum. Else |y - Ax| <= tolerance * max(|Ax|, g |x|) in the 2-norm, where g is
    * |Kz| / |z| for a vector z of random signs. */
   double tolerance;
-  int64_t applies;        /* How many products to weigh the set-up against. 0: 100. */
-  int32_t method;         /* pairmat_method */
-  int32_t check_products; /* Nonzero: every product samples its own error, which waits for the
-                             device, and is summed exactly if that is above the tolerance. */
+  int64_t applies;           /* How many products to weigh the set-up against. 0: 100. */
+  int32_t method;            /* pairmat_method */
+  int32_t check_products;    /* Nonzero: every product samples its own error, which waits for the
+                                device, and is summed exactly if that is above the tolerance. */
+  pairmat_progress progress; /* As after pairmat_set_progress, but from the set-up on. */
+  void* progress_context;
 } pairmat_options;
 
 /* X and Y hold one right-hand side a column, with each point's components together. They may have
@@ -172,10 +179,6 @@ typedef struct pairmat_validation {
   int64_t worst_row;
   double worst_row_error; /* That row's error over the typical size of a row. */
 } pairmat_validation;
-
-/* Called on the caller's thread about every 0.1 s of a long call. Return nonzero to cancel, which
- * leaves the output undefined and the operator usable. It must not call into the same operator. */
-typedef int (*pairmat_progress)(void* context, double fraction_done);
 
 typedef struct pairmat_operator pairmat_operator;
 

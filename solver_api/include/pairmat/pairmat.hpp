@@ -210,12 +210,16 @@ class Operator {
   // Return false to cancel. An exception cancels too, and reaches the caller.
   using Progress = std::function<bool(double fraction_done)>;
 
-  Operator(const Library& library, const Options& options)
-      : library_(library), handle_(nullptr, library.api().destroy) {
+  Operator(const Library& library, const Options& options, Progress progress = {})
+      : library_(library),
+        watcher_(std::make_unique<Watcher>(Watcher{std::move(progress), nullptr})),
+        handle_(nullptr, library.api().destroy) {
     detail::Lists lists;
-    const pairmat_options c_options = lists(options);
+    pairmat_options c_options = lists(options);
+    c_options.progress = watcher_->progress ? &Watcher::call : nullptr;
+    c_options.progress_context = watcher_.get();
     pairmat_operator* created = nullptr;
-    library_.check(api().create(&c_options, &created));
+    check(api().create(&c_options, &created));
     handle_.reset(created);
   }
 
