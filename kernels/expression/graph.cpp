@@ -56,7 +56,7 @@ Id Graph::apply(std::string_view operation, std::vector<Id> operands) {
     if (left.kind == Kind::coordinate && right.kind == Kind::coordinate &&
         left.index == right.index &&
         (left.name + right.name == "pq" || left.name + right.name == "qp")) {
-      left.name = "d";
+      left.name = 'd';
       const Id d = insert(left);
       return right.name == "q" ? d : apply("-", {number(0), d});
     }

@@ -5,8 +5,8 @@
 namespace pairmat {
 namespace {
 
-constexpr int kMostVectors =
-    4;  // More would share little more of a pair, and leave a lane few rows.
+// More would share little more of a pair, and leave a lane few rows.
+constexpr int kMostVectors = 4;
 
 }  // namespace
 
