@@ -90,6 +90,9 @@ LoopInspection inspect_loop(const ResolvedKernel& kernel, const pairmat_options&
   });
   const auto launch = find_record<LaunchRecord>(tiles);
   loop.resources = resources_of(tiles);
+  if (loop.resources.registers == 0) {
+    throw Fault(Cause::system, "NVRTC's log does not say how many registers the loop takes");
+  }
   loop.threads = launch.threads;
   loop.shared_bytes = launch.shared_bytes + loop.resources.static_shared_bytes;
   loop.occupancy = occupancy(loop);

@@ -64,10 +64,20 @@ const Api& nvrtc(int newest_major) {
   return loaded[newest_major];
 }
 
-// The two diagnostics are those of a missing return value.
-std::vector<std::string> options_for(int architecture) {
-  return {"-std=c++20",           "-default-device",    "--ftz=true",
-          "--diag-error=117,940", "--ptxas-options=-v", fmt::format("-arch=sm_{}", architecture)};
+std::pair<int, int> version_of(const Api& api) {
+  std::pair<int, int> version;
+  api.nvrtcVersion(&version.first, &version.second);
+  return version;
+}
+
+// The two diagnostics are those of a missing return value. Since 12.9 NVRTC has a cache of its own,
+// and a hit there comes without the log that tells registers and spills.
+std::vector<std::string> options_for(const Api& api, int architecture) {
+  std::vector<std::string> options{"-std=c++20",         "-default-device",
+                                   "--ftz=true",         "--diag-error=117,940",
+                                   "--ptxas-options=-v", fmt::format("-arch=sm_{}", architecture)};
+  if (version_of(api) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  return options;
 }
 
 // Drops the trail of template instantiations, which would bury the user's own lines.
@@ -90,10 +100,9 @@ NvrtcCompiler::NvrtcCompiler(int architecture, int newest_major)
     : architecture_(architecture), api_(nvrtc(newest_major)) {}
 
 std::string NvrtcCompiler::identity() const {
-  int major = 0;
-  int minor = 0;
-  api_.nvrtcVersion(&major, &minor);
-  return fmt::format("NVRTC {}.{} {}", major, minor, fmt::join(options_for(architecture_), " "));
+  const auto [major, minor] = version_of(api_);
+  return fmt::format("NVRTC {}.{} {}", major, minor,
+                     fmt::join(options_for(api_, architecture_), " "));
 }
 
 Compiled NvrtcCompiler::compile(const Source& source, std::span<const EmbeddedFile> headers) const {
@@ -125,7 +134,7 @@ Compiled NvrtcCompiler::compile(const Source& source, std::span<const EmbeddedFi
     return text.substr(0, text.find('\0'));
   };
 
-  const std::vector<std::string> options = options_for(architecture_);
+  const std::vector<std::string> options = options_for(api_, architecture_);
   std::vector<const char*> words;
   words.reserve(options.size() + 1);
   for (const std::string& option : options) words.push_back(option.c_str());

@@ -110,6 +110,15 @@ TEST(GpuCode, TheMultipoleMethodCompiles) {
   });
 }
 
+// On a machine with a GPU, the second would come from NVRTC's own cache if that were on.
+TEST(GpuCode, CompilingTwiceGivesTheRegistersTwice) {
+  const NvrtcCompiler compiler(90, PAIRMAT_NVRTC);
+  const Source source{"extern \"C\" __global__ void set(int* to) { *to = 1; }"};
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_GT(resources_of(compiler.compile(source, {})).registers, 0);
+  }
+}
+
 // The tests of inspect compile them for sm_90.
 TEST(GpuCode, TheStagesCompile) {
   in_parallel(2, [](std::size_t k) {
