@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-# DMK's GPU branch at 8318408 on one H100, in milliseconds. docs/performance.md has the method.
+# Milliseconds of DMK's GPU branch at 8318408 on one H100, without transfers, at errors up to these.
 DMK_ERRORS = (1e-3, 1e-6, 1e-9)
 DMK = {"cube": (2.2, 9.8, 24), "sphere": (2.1, 11.5, 36), "plummer": (3.7, 16, 47)}
 

@@ -10,11 +10,14 @@ namespace pairmat {
 namespace {
 
 constexpr double kFirstShare = 0.5;
-constexpr double kPassingShare = 0.5;  // A sample of the rows must leave room for the others.
+// Where points lie on the faces of boxes, a wave fares three times worse than the check's vectors.
+constexpr double kPassingShare = 0.25;
 constexpr double kTightening = 4;
 constexpr int kAttempts = 4;
 // Below this, most boxes that touch would be close, and so in double precision anyway.
 constexpr double kLeastSingleTolerance = 3e-5;
+// The tensor cores keep about 19 bits of a product, and a basis loses a few more.
+constexpr double kLeastGpuSingleTolerance = 3e-4;
 // Distances from the reciprocal of this up to it keep r⁻⁵ within single precision's range.
 constexpr double kSingleReach = 2e7;
 constexpr double kSingleUnitReach = 1e24;
@@ -46,7 +49,8 @@ class Planner {
           setting_.problem.kernel.title());
     }
     if (!survey_.standard) costs_.assume_general();
-    may_use_single_ = tolerance_ >= kLeastSingleTolerance;
+    may_use_single_ =
+        tolerance_ >= (setting_.gpu() ? kLeastGpuSingleTolerance : kLeastSingleTolerance);
     costs_.assume_single(may_use_single_);
     if (!choose_tree()) return kSlower;
     plan_.rule = probe_kernel(setting_.problem, plan_.tree->layout(), *setting_.kernel,
