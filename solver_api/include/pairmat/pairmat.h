@@ -25,7 +25,7 @@ typedef enum pairmat_status {
   PAIRMAT_SUCCESS = 0,
   PAIRMAT_INVALID_ARGUMENT = 1, /* Bad input: sizes, names, values, null pointers. */
   PAIRMAT_KERNEL_ERROR = 2,     /* The kernel does not compile, or a declared property is false. */
-  PAIRMAT_NUMERICAL_ERROR = 3,  /* A validation found a mismatch. */
+  PAIRMAT_NUMERICAL_ERROR = 3,  /* A validation found a mismatch, or a solve did not converge. */
   PAIRMAT_OUT_OF_MEMORY = 4,    /* On the host or on the device. */
   PAIRMAT_SYSTEM_ERROR = 5,     /* The GPU, its driver, a compiler or the operating system. */
   PAIRMAT_CANCELLED = 6         /* The progress callback asked to stop. */
@@ -182,6 +182,77 @@ typedef struct pairmat_validation {
 
 typedef struct pairmat_operator pairmat_operator;
 
+/* An approximate inverse M of a square A. It keeps nothing of its operator, so it may outlive that,
+ * and still serves after the parameters or the points have changed a little. */
+typedef struct pairmat_preconditioner pairmat_preconditioner;
+
+/* Larger sizes take longer to build and save iterations. */
+typedef struct pairmat_preconditioner_options {
+  size_t struct_size;
+  int32_t neighbours; /* Points in a row of the sparse factor, at most. 0: by a cost model. */
+  int32_t landmarks;  /* Points that all rows share. 0: by a cost model. Negative: none. */
+  int32_t definite;   /* Nonzero: M is positive definite even if A is not, as MINRES needs. */
+  int32_t reserved;
+} pairmat_preconditioner_options;
+
+typedef enum pairmat_solver {
+  PAIRMAT_ANY_SOLVER = 0, /* From A's properties; it changes if A turns out to be indefinite. */
+  PAIRMAT_CG = 1,         /* For a Hermitian, definite A. */
+  PAIRMAT_MINRES = 2,     /* For a Hermitian A. */
+  PAIRMAT_GMRES = 3
+} pairmat_solver;
+
+typedef enum pairmat_preconditioning {
+  PAIRMAT_PRECONDITION_AUTO = 0, /* Where it pays. */
+  PAIRMAT_PRECONDITION_NEVER = 1,
+  PAIRMAT_PRECONDITION_ALWAYS = 2
+} pairmat_preconditioning;
+
+typedef enum pairmat_outcome {
+  PAIRMAT_UNSOLVED = 0, /* The call failed or was cancelled, and there is no result. */
+  PAIRMAT_CONVERGED = 1,
+  PAIRMAT_ITERATION_LIMIT = 2,
+  PAIRMAT_STAGNATED = 3, /* The true residual no longer falls. */
+  PAIRMAT_BREAKDOWN = 4, /* The solver does not suit A, as CG does not an indefinite one. */
+  PAIRMAT_NOT_FINITE = 5,
+  PAIRMAT_STOPPED = 6 /* By the monitor. */
+} pairmat_outcome;
+
+/* Called on the caller's thread after each product with A, with the largest relative residual of
+ * the right-hand sides. Return nonzero to stop. It must not call into the same operator. */
+typedef int (*pairmat_monitor)(void* context, int64_t iterations, double residual);
+
+/* op(A) * X = B, laid out as in pairmat_product. X must be complex if A or B is. */
+typedef struct pairmat_system {
+  size_t struct_size;
+  pairmat_array b;
+  pairmat_array x;
+  int64_t operation; /* pairmat_operation */
+  /* Each column is to reach |b - Ax| <= rtol |b|. 0: 1e-8, or 1e-4 if A or X is in single
+   * precision, and at least A's tolerance. */
+  double rtol;
+  int64_t max_iterations;  /* Products with A, each for all right-hand sides. 0: 1000. */
+  int32_t solver;          /* pairmat_solver */
+  int32_t restart;         /* The most vectors that GMRES keeps. 0: up to 200, by their size. */
+  int32_t has_guess;       /* Nonzero: X holds a first guess. Else it is never read. */
+  int32_t plain_products;  /* Nonzero: no iteration uses a cheaper stand-in for A. */
+  int64_t preconditioning; /* pairmat_preconditioning */
+  pairmat_preconditioner* preconditioner; /* On A's device. NULL: the solve builds its own. */
+  pairmat_monitor monitor;
+  void* monitor_context;
+} pairmat_system;
+
+/* Its pointers stay valid until this thread next calls pairmat_solve. */
+typedef struct pairmat_solution {
+  size_t struct_size;
+  int64_t outcome;       /* pairmat_outcome */
+  int64_t iterations;    /* All products with A. */
+  double residual;       /* The largest |b - Ax| / |b|, recomputed with A for the X returned. */
+  double seconds;        /* The whole call, the preconditioner included. */
+  const double* history; /* What the monitor saw, or would have: one for each iteration. */
+  const char* report;    /* These and more, as JSON text. */
+} pairmat_solution;
+
 /* Checks and copies the input, compiles the kernel and plans the product. */
 pairmat_status pairmat_create(const pairmat_options* options, pairmat_operator** op);
 
@@ -219,10 +290,31 @@ pairmat_status pairmat_set_progress(pairmat_operator* op, pairmat_progress callb
 
 pairmat_status pairmat_get_shape(pairmat_operator* op, pairmat_shape* shape);
 
-/* The next three give JSON text that stays valid until this thread next calls one of them. */
+/* Returns when X is complete. Any outcome but convergence gives PAIRMAT_NUMERICAL_ERROR, with the
+ * best iterate in X. `solution` may be NULL. */
+pairmat_status pairmat_solve(pairmat_operator* op, const pairmat_system* system,
+                             pairmat_solution* solution);
+
+/* `options` may be NULL. M is Hermitian if A is. */
+pairmat_status pairmat_create_preconditioner(pairmat_operator* op,
+                                             const pairmat_preconditioner_options* options,
+                                             pairmat_preconditioner** preconditioner);
+
+/* Waits for its work on the device and frees it. NULL is allowed. */
+void pairmat_destroy_preconditioner(pairmat_preconditioner* preconditioner);
+
+/* Y <- alpha * op(M) * X + beta * Y, by the rules of pairmat_apply, but not within a graph. */
+pairmat_status pairmat_apply_preconditioner(pairmat_preconditioner* preconditioner,
+                                            const pairmat_product* product);
+
+/* The next four give JSON text that stays valid until this thread next calls one of them. */
 
 /* The kernel, parameters, device, method, precision and coincident points of an operator. */
 pairmat_status pairmat_describe(pairmat_operator* op, const char** json);
+
+/* The kind, sizes, memory and set-up time of a preconditioner. */
+pairmat_status pairmat_describe_preconditioner(pairmat_preconditioner* preconditioner,
+                                               const char** json);
 
 /* The version, the devices and the built-in kernels. */
 pairmat_status pairmat_describe_library(const char** json);
@@ -263,6 +355,12 @@ typedef struct pairmat_api {
   pairmat_status (*pairs_within)(const pairmat_array*, const pairmat_array*, double, int64_t*,
                                  int64_t*);
   const char* (*last_error)(void);
+  pairmat_status (*solve)(pairmat_operator*, const pairmat_system*, pairmat_solution*);
+  pairmat_status (*create_preconditioner)(pairmat_operator*, const pairmat_preconditioner_options*,
+                                          pairmat_preconditioner**);
+  void (*destroy_preconditioner)(pairmat_preconditioner*);
+  pairmat_status (*apply_preconditioner)(pairmat_preconditioner*, const pairmat_product*);
+  pairmat_status (*describe_preconditioner)(pairmat_preconditioner*, const char**);
 } pairmat_api;
 
 /* Pass PAIRMAT_API_VERSION. Returns NULL if the library is older than that. */

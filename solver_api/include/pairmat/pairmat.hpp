@@ -94,7 +94,73 @@ struct Validation : pairmat_validation {
   bool passed;
 };
 
+class Preconditioner;
+
+// See pairmat_system.
+struct SolveOptions {
+  // Return false to stop. An exception stops too, and reaches the caller.
+  using Monitor = std::function<bool(std::int64_t iterations, double residual)>;
+
+  pairmat_operation operation = PAIRMAT_NO_TRANSPOSE;
+  double rtol = 0;
+  std::int64_t max_iterations = 0;
+  pairmat_solver solver = PAIRMAT_ANY_SOLVER;
+  int restart = 0;
+  bool has_guess = false;
+  bool plain_products = false;
+  pairmat_preconditioning preconditioning = PAIRMAT_PRECONDITION_AUTO;
+  const Preconditioner* preconditioner = nullptr;
+  Monitor monitor = {};
+};
+
+// See pairmat_solution.
+struct Solution {
+  pairmat_outcome outcome = PAIRMAT_UNSOLVED;
+  std::int64_t iterations = 0;
+  double residual = 0;
+  double seconds = 0;
+  std::vector<double> history;
+  std::string report;
+  std::string message;  // Why it did not converge, and the way out.
+
+  bool converged() const { return outcome == PAIRMAT_CONVERGED; }
+};
+
+// See pairmat_preconditioner_options.
+struct PreconditionerOptions {
+  int neighbours = 0;
+  int landmarks = 0;
+  bool definite = false;
+};
+
 namespace detail {
+
+inline pairmat_product c_product(const Array& x, const Array& y, const Product& how) {
+  return {sizeof(pairmat_product),
+          x.c_array(),
+          y.c_array(),
+          reinterpret_cast<const double*>(&how.alpha),
+          reinterpret_cast<const double*>(&how.beta),
+          how.stream,
+          how.operation};
+}
+
+// A C callback that carries an exception across the library.
+template <class... Arguments>
+struct Callback {
+  std::function<bool(Arguments...)> function;
+  std::exception_ptr thrown;
+
+  static int call(void* context, Arguments... arguments) noexcept {
+    auto& self = *static_cast<Callback*>(context);
+    try {
+      return self.function(arguments...) ? 0 : 1;
+    } catch (...) {
+      self.thrown = std::current_exception();
+      return 1;
+    }
+  }
+};
 
 // Keeps alive the C lists that point into the C++ structs.
 class Lists {
@@ -216,7 +282,7 @@ class Operator {
         handle_(nullptr, library.api().destroy) {
     detail::Lists lists;
     pairmat_options c_options = lists(options);
-    c_options.progress = watcher_->progress ? &Watcher::call : nullptr;
+    c_options.progress = watcher_->function ? &Watcher::call : nullptr;
     c_options.progress_context = watcher_.get();
     pairmat_operator* created = nullptr;
     check(api().create(&c_options, &created));
@@ -235,12 +301,12 @@ class Operator {
   std::int64_t columns() const { return shape().columns; }
 
   void prepare(const Array& x, const Array& y, const Product& how = {}) const {
-    const pairmat_product product = c_product(x, y, how);
+    const pairmat_product product = detail::c_product(x, y, how);
     check(api().prepare(handle(), &product));
   }
 
   void apply(const Array& x, const Output& y, const Product& how = {}) const {
-    const pairmat_product product = c_product(x, y, how);
+    const pairmat_product product = detail::c_product(x, y, how);
     check(api().apply(handle(), &product));
   }
 
@@ -288,10 +354,13 @@ class Operator {
     return result;
   }
 
+  // A failure to converge is a result here, not an exception.
+  [[nodiscard]] Solution solve(const Array& b, const Output& x, const SolveOptions& how = {}) const;
+
   void set_progress(Progress progress) {
     auto watcher = std::make_unique<Watcher>(Watcher{std::move(progress), nullptr});
     check(
-        api().set_progress(handle(), watcher->progress ? &Watcher::call : nullptr, watcher.get()));
+        api().set_progress(handle(), watcher->function ? &Watcher::call : nullptr, watcher.get()));
     watcher_ = std::move(watcher);
   }
 
@@ -302,20 +371,8 @@ class Operator {
   }
 
  private:
-  struct Watcher {
-    Progress progress;
-    std::exception_ptr thrown;
-
-    static int call(void* context, double fraction_done) noexcept {
-      auto& self = *static_cast<Watcher*>(context);
-      try {
-        return self.progress(fraction_done) ? 0 : 1;
-      } catch (...) {
-        self.thrown = std::current_exception();
-        return 1;
-      }
-    }
-  };
+  friend class Preconditioner;
+  using Watcher = detail::Callback<double>;
 
   const pairmat_api& api() const { return library_.api(); }
 
@@ -326,19 +383,70 @@ class Operator {
     library_.check(status);
   }
 
-  static pairmat_product c_product(const Array& x, const Array& y, const Product& how) {
-    return {sizeof(pairmat_product),
-            x.c_array(),
-            y.c_array(),
-            reinterpret_cast<const double*>(&how.alpha),
-            reinterpret_cast<const double*>(&how.beta),
-            how.stream,
-            how.operation};
-  }
-
   Library library_;
   std::unique_ptr<Watcher> watcher_;
   std::unique_ptr<pairmat_operator, void (*)(pairmat_operator*)> handle_;
 };
+
+// An approximate inverse of an operator.
+class Preconditioner {
+ public:
+  explicit Preconditioner(const Operator& a, const PreconditionerOptions& options = {})
+      : library_(a.library_), handle_(nullptr, a.api().destroy_preconditioner) {
+    const pairmat_preconditioner_options c_options{sizeof c_options, options.neighbours,
+                                                   options.landmarks, options.definite ? 1 : 0, 0};
+    pairmat_preconditioner* created = nullptr;
+    a.check(a.api().create_preconditioner(a.handle(), &c_options, &created));
+    handle_.reset(created);
+  }
+
+  pairmat_preconditioner* handle() const { return handle_.get(); }
+
+  void apply(const Array& x, const Output& y, const Product& how = {}) const {
+    const pairmat_product product = detail::c_product(x, y, how);
+    library_.check(library_.api().apply_preconditioner(handle(), &product));
+  }
+
+  std::string describe() const {
+    const char* json = nullptr;
+    library_.check(library_.api().describe_preconditioner(handle(), &json));
+    return json;
+  }
+
+ private:
+  Library library_;
+  std::unique_ptr<pairmat_preconditioner, void (*)(pairmat_preconditioner*)> handle_;
+};
+
+inline Solution Operator::solve(const Array& b, const Output& x, const SolveOptions& how) const {
+  detail::Callback<std::int64_t, double> monitor{how.monitor, nullptr};
+  const pairmat_system system{
+      sizeof system,
+      b.c_array(),
+      x.c_array(),
+      how.operation,
+      how.rtol,
+      how.max_iterations,
+      how.solver,
+      how.restart,
+      how.has_guess ? 1 : 0,
+      how.plain_products ? 1 : 0,
+      how.preconditioning,
+      how.preconditioner != nullptr ? how.preconditioner->handle() : nullptr,
+      how.monitor ? &monitor.call : nullptr,
+      &monitor};
+  pairmat_solution result{};
+  result.struct_size = sizeof result;
+  const pairmat_status status = api().solve(handle(), &system, &result);
+  if (monitor.thrown) std::rethrow_exception(monitor.thrown);
+  if (result.outcome == PAIRMAT_UNSOLVED) check(status);
+  return {static_cast<pairmat_outcome>(result.outcome),
+          result.iterations,
+          result.residual,
+          result.seconds,
+          {result.history, result.history + result.iterations},
+          result.report,
+          status == PAIRMAT_SUCCESS ? "" : api().last_error()};
+}
 
 }  // namespace pairmat
