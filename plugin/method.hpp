@@ -24,6 +24,9 @@ struct EntriesRequest {
   const Index* columns;
   pairmat_array block;
   bool diagonal;
+  // If it has any, the block is their stack, and the call does not wait for the device.
+  Groups groups = {};
+  double diagonal_factor = 1;  // For groups: what A's diagonal is multiplied by.
 };
 
 struct TileReport {

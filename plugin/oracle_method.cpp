@@ -4,7 +4,7 @@
 #include "plugin/devices/selection.hpp"
 #include "plugin/spatial_order.hpp"
 #include "plugin/validation.hpp"
-#include "tiles/strided.hpp"
+#include "tiles/groups.hpp"
 
 namespace pairmat {
 namespace {
@@ -57,6 +57,7 @@ class OracleMethod final : public Method {
   void entries(const EntriesRequest& request) override {
     const Index rows = oracle_.kernel.rows();
     const Index columns = oracle_.kernel.columns();
+    if (request.groups.count != 0) return fill_stack(request);
     for (Index j = 0; j < request.block.columns; ++j) {
       for (Index i = 0; i < request.block.rows; ++i) {
         const Index row = request.rows != nullptr ? request.rows[i] : i;
@@ -77,6 +78,20 @@ class OracleMethod final : public Method {
   MethodReport report() const override { return report_; }
 
  private:
+  void fill_stack(const EntriesRequest& request) {
+    const int columns = oracle_.kernel.columns();
+    const auto entry = [&](int r, int c) {
+      return Complex<double>(block_[r * columns + c].real(), block_[r * columns + c].imag());
+    };
+    for (Index k = 0; k < request.groups.count * request.groups.pairs_each(); ++k) {
+      const GroupPair pair = pair_in(request.groups, k);
+      if (pair.target < 0 || pair.source < 0) continue;
+      oracle_.block(pair.target, pair.source, block_.data());
+      store_in_stack(strided(request.block), pair, oracle_.kernel.rows(), columns,
+                     request.diagonal_factor, entry);
+    }
+  }
+
   reference::Operator oracle_;
   std::vector<reference::Scalar> block_;
   MethodReport report_;

@@ -197,6 +197,30 @@ struct EntriesArguments {
   bool diagonal;  // Entry i is (i, i).
 };
 
+// Many small matrices of A's entries, stacked one below the other. Each has a list of points for
+// its rows and one for its columns, in which a negative number stands for none.
+struct Groups {
+  const int* rows;
+  const int* columns;
+  const int* order;  // From the lists' numbers to the input's.
+  int row_count;     // In each list.
+  int column_count;
+  Index count;
+  bool lower;  // The lists are the same, and only the lower triangle of pairs is wanted.
+
+  constexpr Index pairs_each() const {
+    return lower ? Index{row_count} * (row_count + 1) / 2 : Index{row_count} * column_count;
+  }
+};
+
+struct GroupArguments {
+  Sides sides;
+  Terms terms;
+  Groups groups;
+  Strided stack;
+  double diagonal_factor;
+};
+
 // The ways in which a sampled pair is evaluated at set-up.
 enum ProbeVariant : unsigned char { kAsComputed, kInDouble, kReversed, kBlinded, kProbeVariants };
 

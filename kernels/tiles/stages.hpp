@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tiles/dense_entry.hpp"
+#include "tiles/groups.hpp"
 #include "tiles/platform.hpp"
 
 namespace pairmat {
@@ -104,21 +105,18 @@ struct Stages {
     const Index j = a.diagonal ? i : index / a.block_rows;
     const Index row = a.rows != nullptr ? a.rows[i] : i;
     const Index column = a.columns != nullptr ? a.columns[j] : j;
-    const int target = a.sides.rows.rank[row / Entries::rows];
-    const int source = a.sides.columns.rank[column / Entries::columns];
-    const int component =
-        static_cast<int>(row % Entries::rows * Entries::columns + column % Entries::columns);
-    const Index corrected = find_entry(a.sides.correction, target, source);
-    Value value = 0;
-    if (corrected < 0 || !a.sides.correction.replaces) {
-      Dense dense;
-      entry_between(a.sides, a.terms, target, source, dense);
-      value = dense(component / Entries::columns, component % Entries::columns);
-      value = scaled(a.terms.row_scale, row, scaled(a.terms.column_scale, column, value));
-    }
-    if (corrected >= 0) value += load(a.sides.correction.values, corrected, component);
-    if (row == column && a.terms.shift.data != nullptr) value += load(a.terms.shift, row);
-    store(a.block, i, a.diagonal ? 0 : j, value);
+    Dense dense;
+    block_of_operator(a.sides, a.terms, row / Entries::rows, column / Entries::columns, dense);
+    store(a.block, i, a.diagonal ? 0 : j, dense(row % Entries::rows, column % Entries::columns));
+  }
+
+  // An index is a pair of points of a group.
+  static void groups(const GroupArguments& a, Index index) {
+    const GroupPair pair = pair_in(a.groups, index);
+    if (pair.target < 0 || pair.source < 0) return;
+    Dense dense;
+    block_of_operator(a.sides, a.terms, pair.target, pair.source, dense);
+    store_in_stack(a.stack, pair, Entries::rows, Entries::columns, a.diagonal_factor, dense);
   }
 
   // An index is one variant of one sampled pair.
@@ -221,6 +219,25 @@ struct Stages {
              terms.transposed ? row : column, meeting, 1, dense);
   }
 
+  // The block of A between two points of the input.
+  PAIRMAT_OUT_OF_LINE static void block_of_operator(const Sides& sides, const Terms& terms, Index i,
+                                                    Index j, Dense& dense) {
+    const int target = sides.rows.rank[i];
+    const int source = sides.columns.rank[j];
+    const Index corrected = find_entry(sides.correction, target, source);
+    const bool replaced = corrected >= 0 && sides.correction.replaces;
+    if (!replaced) entry_between(sides, terms, target, source, dense);
+    for (int e = 0; e < Entries::rows * Entries::columns; ++e) {
+      const Index row = i * Entries::rows + e / Entries::columns;
+      const Index column = j * Entries::columns + e % Entries::columns;
+      Value& value = dense(e / Entries::columns, e % Entries::columns);
+      value =
+          replaced ? 0 : scaled(terms.row_scale, row, scaled(terms.column_scale, column, value));
+      if (corrected >= 0) value += load(sides.correction.values, corrected, e);
+      if (row == column && terms.shift.data != nullptr) value += load(terms.shift, row);
+    }
+  }
+
   // The pairs that the tile loop leaves out because their coordinates are equal.
   static void add_coincident(const FinishArguments& a, int point, Index vector, Value* sums) {
     const bool transposed = a.terms.transposed;
@@ -298,4 +315,5 @@ struct Stages {
   PAIRMAT_STAGE(Stages<Spec>, collect, CollectArguments)     \
   PAIRMAT_STAGE(Stages<Spec>, finish, FinishArguments)       \
   PAIRMAT_STAGE(Stages<Spec>, entries, EntriesArguments)     \
+  PAIRMAT_STAGE(Stages<Spec>, groups, GroupArguments)        \
   PAIRMAT_STAGE(Stages<Spec>, probe, ProbeArguments)

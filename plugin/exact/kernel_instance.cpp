@@ -16,6 +16,7 @@ KernelInstance::KernelInstance(const Problem& problem, Device& device, Queue& qu
   collect = program.stage("collect");
   finish = program.stage("finish");
   entries = program.stage("entries");
+  groups = program.stage("groups");
   probe = program.stage("probe");
 
   state = store.reserve<KernelState>(1);

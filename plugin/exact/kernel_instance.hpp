@@ -17,6 +17,7 @@ struct KernelInstance {
   Function collect;
   Function finish;
   Function entries;
+  Function groups;
   Function probe;
   DeviceStore store;
   KernelState* state = nullptr;

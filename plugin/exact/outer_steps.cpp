@@ -80,6 +80,12 @@ void OuterSteps::finish(const FinishArguments& finish) const {
 
 void OuterSteps::entries(const EntriesRequest& request) const {
   const pairmat_array& block = request.block;
+  if (const Groups& groups = request.groups; groups.count != 0) {
+    const GroupArguments arguments{layout.sides(false), terms(false), groups, strided(block),
+                                   request.diagonal_factor};
+    queue.launch(kernel.groups, &arguments, 0, groups.count * groups.pairs_each());
+    return;
+  }
   DeviceStore store(device, queue);
   const auto put = [&](const Index* list, Index count) {
     return list == nullptr ? nullptr : store.put(std::vector(list, list + count));
