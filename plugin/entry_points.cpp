@@ -20,6 +20,8 @@ namespace {
 // Fixed, so that running out of memory can be reported.
 thread_local char last_error[8192];
 thread_local std::string last_json;
+thread_local std::string last_solve_json;
+thread_local std::vector<double> last_history;
 
 pairmat_status fail(pairmat_status status, const char* message) noexcept {
   std::strncpy(last_error, message, sizeof last_error - 1);
@@ -39,7 +41,7 @@ pairmat_status guarded(const Call& call) noexcept {
   } catch (const std::exception& error) {
     return fail(PAIRMAT_SYSTEM_ERROR, error.what());
   } catch (...) {
-    return fail(PAIRMAT_SYSTEM_ERROR, "the progress callback threw an exception");
+    return fail(PAIRMAT_SYSTEM_ERROR, "a callback threw an exception");
   }
 }
 
@@ -77,6 +79,14 @@ T& sized(T* given, const char* name) {
 void give_json(std::string text, const char** json) {
   last_json = std::move(text);
   required(json, "the pointer for the JSON text") = last_json.c_str();
+}
+
+void give_solution(const pairmat::solving::SolveReport& report, pairmat_solution& solution) {
+  last_solve_json = pairmat::solve_json(report);
+  last_history = report.history;
+  solution = {solution.struct_size,   report.outcome, std::ssize(last_history),
+              report.residual(),      report.seconds, last_history.data(),
+              last_solve_json.c_str()};
 }
 
 void list_pairs(const pairmat_array& sources, const pairmat_array* targets, double radius,
@@ -145,6 +155,48 @@ pairmat_status pairmat_get_shape(pairmat_operator* op, pairmat_shape* shape) {
   return on(op, [&](auto& a) { sized(shape, "the shape") = a.shape(); });
 }
 
+pairmat_status pairmat_solve(pairmat_operator* op, const pairmat_system* system,
+                             pairmat_solution* solution) {
+  return on(op, [&](auto& a) {
+    if (solution != nullptr) sized(solution, "the solution").outcome = PAIRMAT_UNSOLVED;
+    const pairmat::solving::SolveReport report = a.solve(sized(system, "the system"));
+    if (solution != nullptr) give_solution(report, *solution);
+    if (report.outcome != PAIRMAT_CONVERGED)
+      throw Fault(Cause::numerical, "{}", report.complaint());
+  });
+}
+
+pairmat_status pairmat_create_preconditioner(pairmat_operator* op,
+                                             const pairmat_preconditioner_options* options,
+                                             pairmat_preconditioner** preconditioner) {
+  return on(op, [&](auto& a) {
+    required(preconditioner, "the pointer for the preconditioner handle") = nullptr;
+    *preconditioner =
+        a.make_preconditioner(options != nullptr ? sized(options, "the preconditioner's options")
+                                                 : pairmat_preconditioner_options{})
+            .release();
+  });
+}
+
+void pairmat_destroy_preconditioner(pairmat_preconditioner* preconditioner) {
+  delete preconditioner;
+}
+
+pairmat_status pairmat_apply_preconditioner(pairmat_preconditioner* preconditioner,
+                                            const pairmat_product* product) {
+  return guarded([&] {
+    required(preconditioner, "the preconditioner handle").apply(sized(product, "the product"));
+  });
+}
+
+pairmat_status pairmat_describe_preconditioner(pairmat_preconditioner* preconditioner,
+                                               const char** json) {
+  return guarded([&] {
+    const auto& inverse = *required(preconditioner, "the preconditioner handle").inverse();
+    give_json(pairmat::preconditioner_json(pairmat::solving::report_on(inverse)), json);
+  });
+}
+
 pairmat_status pairmat_describe(pairmat_operator* op, const char** json) {
   return on(op, [&](auto& a) { give_json(pairmat::operator_json(a.report()), json); });
 }
@@ -173,11 +225,28 @@ pairmat_status pairmat_pairs_within(const pairmat_array* sources, const pairmat_
 const char* pairmat_last_error(void) { return last_error; }
 
 const pairmat_api* pairmat_get_api(uint32_t api_version) {
-  static constexpr pairmat_api kApi = {
-      sizeof(pairmat_api),    PAIRMAT_VERSION,     pairmat_create,           pairmat_destroy,
-      pairmat_prepare,        pairmat_apply,       pairmat_diagonal,         pairmat_entries,
-      pairmat_set_parameters, pairmat_move_points, pairmat_validate,         pairmat_set_progress,
-      pairmat_get_shape,      pairmat_describe,    pairmat_describe_library, pairmat_inspect,
-      pairmat_pairs_within,   pairmat_last_error};
+  static constexpr pairmat_api kApi = {sizeof(pairmat_api),
+                                       PAIRMAT_VERSION,
+                                       pairmat_create,
+                                       pairmat_destroy,
+                                       pairmat_prepare,
+                                       pairmat_apply,
+                                       pairmat_diagonal,
+                                       pairmat_entries,
+                                       pairmat_set_parameters,
+                                       pairmat_move_points,
+                                       pairmat_validate,
+                                       pairmat_set_progress,
+                                       pairmat_get_shape,
+                                       pairmat_describe,
+                                       pairmat_describe_library,
+                                       pairmat_inspect,
+                                       pairmat_pairs_within,
+                                       pairmat_last_error,
+                                       pairmat_solve,
+                                       pairmat_create_preconditioner,
+                                       pairmat_destroy_preconditioner,
+                                       pairmat_apply_preconditioner,
+                                       pairmat_describe_preconditioner};
   return api_version <= PAIRMAT_API_VERSION ? &kApi : nullptr;
 }

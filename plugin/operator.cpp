@@ -4,6 +4,7 @@
 
 #include "kernels/compile/cpu_compiler.hpp"
 #include "plugin/devices/selection.hpp"
+#include "plugin/products.hpp"
 #include "plugin/validation.hpp"
 
 namespace pairmat {
@@ -16,42 +17,6 @@ std::unique_ptr<Method> choose_method(const Problem& problem, Device& device, Qu
   }
   if (problem.accuracy.tolerance > 0) return make_planned_method(problem, device, queue);
   return make_exact_method(problem, device, queue);
-}
-
-std::complex<double> coefficient(const double* given, double otherwise) {
-  return given != nullptr ? std::complex(given[0], given[1]) : otherwise;
-}
-
-std::optional<void*> stream_of(const pairmat_product& product) {
-  if (on_device(product.x) || on_device(product.y)) return product.stream;
-  return std::nullopt;
-}
-
-void check_rows(const pairmat_array& array, const char* name, Index expected, const char* of) {
-  check_form(array, name);
-  if (array.rows != expected) {
-    throw Fault(Cause::input, "{} has {} rows, but op(A) has {} {}", name, array.rows, expected,
-                of);
-  }
-}
-
-// The rows and columns of op(A).
-std::pair<Index, Index> sides_of(const Problem& problem, Index operation) {
-  if (operation < PAIRMAT_NO_TRANSPOSE || operation > PAIRMAT_ADJOINT) {
-    throw Fault(Cause::input, "unknown operation {}", operation);
-  }
-  if (operation == PAIRMAT_NO_TRANSPOSE) return {problem.rows(), problem.columns()};
-  return {problem.columns(), problem.rows()};
-}
-
-void check_vectors(const Problem& problem, Index operation, const pairmat_array& x,
-                   const pairmat_array& y) {
-  const auto [rows, columns] = sides_of(problem, operation);
-  check_rows(x, "x", columns, "columns");
-  check_rows(y, "y", rows, "rows");
-  if (x.columns != y.columns) {
-    throw Fault(Cause::input, "x has {} columns, but y has {}", x.columns, y.columns);
-  }
 }
 
 void check_indices(const std::int64_t* list, Index count, Index limit, const char* side) {
@@ -78,33 +43,12 @@ PairOperator::PairOperator(const pairmat_options& options)
   method_ = choose_method(problem_, device_, *queue_);
 }
 
-PairOperator::~PairOperator() {
-  try {
-    const QueueTurn turn(*queue_);
-    queue_->wait();
-  } catch (const Fault&) {  // NOLINT(bugprone-empty-catch): a failed device runs nothing more.
-  }
-}
-
-Product PairOperator::checked(const pairmat_product& given) const {
-  check_vectors(problem_, given.operation, given.x, given.y);
-  const Product product{given.x, given.y, coefficient(given.alpha, 1), coefficient(given.beta, 0),
-                        static_cast<pairmat_operation>(given.operation)};
-  const char* complex_part = problem_.is_complex()         ? "A"
-                             : has_complex_type(product.x) ? "x"
-                             : product.alpha.imag() != 0   ? "alpha"
-                             : product.beta.imag() != 0    ? "beta"
-                                                           : nullptr;
-  if (complex_part != nullptr && !has_complex_type(product.y)) {
-    throw Fault(Cause::input, "y is real, but the result is complex because {} is", complex_part);
-  }
-  return product;
-}
+PairOperator::~PairOperator() { finish_quietly(*queue_); }
 
 void PairOperator::prepare(const pairmat_product& given) {
   pairmat_product sized = given;
-  std::tie(sized.y.rows, sized.x.rows) = sides_of(problem_, given.operation);
-  const Product product = checked(sized);
+  std::tie(sized.y.rows, sized.x.rows) = sides_of(form_of(problem_), given.operation);
+  const Product product = checked_product(form_of(problem_), sized);
   if (product.x.columns == 0) return;
   const QueueTurn turn(*queue_);
   method_->prepare(product);
@@ -114,12 +58,9 @@ void PairOperator::prepare(const pairmat_product& given) {
 }
 
 void PairOperator::apply(const pairmat_product& given) {
-  const Product product = checked(given);
+  const Product product = checked_product(form_of(problem_), given);
   const QueueTurn turn(*queue_, stream_of(given));
-  check_data(product.x, "x", device_);
-  check_data(product.y, "y", device_);
-  check_writable(product.y, "y");
-  if (overlap(product.x, product.y)) throw Fault(Cause::input, "x and y overlap in memory");
+  check_operands(product.x, "x", product.y, "y", device_);
   if (!is_empty(product.y)) run(product);
 }
 
@@ -207,19 +148,30 @@ void PairOperator::validate(pairmat_validation& validation) {
   if (is_present(validation.y) && !is_present(validation.x)) {
     throw Fault(Cause::input, "a result can only be validated together with its x");
   }
-  const auto [rows, columns] = sides_of(problem_, validation.operation);
+  const auto [rows, columns] = sides_of(form_of(problem_), validation.operation);
   const QueueTurn turn(*queue_);
   const HostArray x = is_present(validation.x)
                           ? reader().finite(validation.x, "x")
                           : random_vector(columns, problem_.is_complex(), validation.seed);
   HostArray y{rows, x.columns, x.is_complex || problem_.is_complex(), {}};
   if (is_present(validation.y)) y = reader().copy(validation.y, "y");
-  check_vectors(problem_, validation.operation, x.view(), y.view());
+  check_vectors(form_of(problem_), validation.operation, x.view(), y.view());
   if (!is_present(validation.y) && y.size() != 0) {
     y.numbers.resize(y.size() * (y.is_complex ? 2 : 1));
     run({x.view(), y.view(), 1, 0, static_cast<pairmat_operation>(validation.operation)});
   }
   validate_result(problem_, x, y, validation, problem_.progress);
+}
+
+solving::SolveReport PairOperator::solve(const pairmat_system& system) {
+  const QueueTurn turn(*queue_);
+  return solving::solve_system(system, problem_, *method_, device_, *queue_);
+}
+
+std::unique_ptr<pairmat_preconditioner> PairOperator::make_preconditioner(
+    const pairmat_preconditioner_options& options) {
+  const QueueTurn turn(*queue_);
+  return std::make_unique<pairmat_preconditioner>(options, problem_, *method_, device_, *queue_);
 }
 
 pairmat_shape PairOperator::shape() const {

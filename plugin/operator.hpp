@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "plugin/method.hpp"
+#include "plugin/solve/system.hpp"
 #include "plugin/staging.hpp"
 
 namespace pairmat {
@@ -33,6 +34,9 @@ class PairOperator {
   void set_parameters(const pairmat_named_arrays& parameters);
   void move_points(const pairmat_points* sources, const pairmat_points* targets);
   void validate(pairmat_validation& validation);
+  solving::SolveReport solve(const pairmat_system& system);
+  std::unique_ptr<pairmat_preconditioner> make_preconditioner(
+      const pairmat_preconditioner_options& options);
   void set_progress(const Progress& progress) { problem_.progress = progress; }
   pairmat_shape shape() const;
   OperatorReport report() const;
@@ -41,7 +45,6 @@ class PairOperator {
   std::mutex& mutex() { return mutex_; }
 
  private:
-  Product checked(const pairmat_product& given) const;
   void run(Product product);
   void fill(EntriesRequest request);
   void become(Problem problem);

@@ -65,6 +65,21 @@ Json multipole_json(const std::optional<MultipoleReport>& report) {
           {"largest_rank", report->largest_rank}};
 }
 
+Json inverse_json(const solving::InverseReport& report) {
+  return {{"kind", report.symmetric ? "symmetric" : "general"},
+          {"neighbours", report.neighbours},
+          {"landmarks", report.landmarks},
+          {"memory_bytes", report.memory_bytes},
+          {"setup_seconds", report.setup_seconds}};
+}
+
+Json stand_in_json(const solving::StandInReport& report) {
+  return {{"method", report.tolerance > 0 ? "multipole" : "single"},
+          {"tolerance", report.tolerance},
+          {"products", report.products},
+          {"setup_seconds", report.setup_seconds}};
+}
+
 }  // namespace
 
 std::string operator_json(const OperatorReport& report) {
@@ -142,6 +157,29 @@ std::string inspection_json(const Inspection& inspection) {
                  {"ptx", loop->ptx}});
   }
   return text_of(json);
+}
+
+std::string solve_json(const solving::SolveReport& report) {
+  return text_of(
+      {{"converged", report.outcome == PAIRMAT_CONVERGED},
+       {"outcome", word(report.outcome, {"unsolved", "converged", "iteration_limit", "stagnated",
+                                         "breakdown", "not_finite", "stopped"})},
+       {"solver", word(report.solver, {"none", "cg", "minres", "gmres"})},
+       {"iterations", report.history.size()},
+       {"rtol", report.rtol},
+       {"residual", report.residual()},
+       {"residuals", report.residuals},
+       {"sampled_exact_residual",
+        report.sampled_residual ? Json(*report.sampled_residual) : Json()},
+       {"preconditioner", report.preconditioner ? inverse_json(*report.preconditioner) : Json()},
+       {"stand_in", report.stand_in ? stand_in_json(*report.stand_in) : Json()},
+       {"vector_bytes", report.memory_bytes},
+       {"solve_seconds", report.seconds},
+       {"history", report.history}});
+}
+
+std::string preconditioner_json(const solving::InverseReport& report) {
+  return text_of(inverse_json(report));
 }
 
 std::string library_json() {

@@ -10,6 +10,8 @@ namespace pairmat {
 
 std::string operator_json(const OperatorReport& report);
 std::string inspection_json(const Inspection& inspection);
+std::string solve_json(const solving::SolveReport& report);
+std::string preconditioner_json(const solving::InverseReport& report);
 std::string library_json();
 
 }  // namespace pairmat

@@ -1,0 +1,368 @@
+// A k-d tree of equal halves, in any dimension, and the search for each point's nearest earlier
+// ones. Node 2^l + j, of level l, holds the j-th of 2^l equal runs of the points.
+#pragma once
+
+#include "tiles/solve/team.hpp"
+
+namespace pairmat::solving {
+
+using SortKey = unsigned long;
+
+struct HalvingTree {
+  const double* coordinates;  // Point by point.
+  double* boxes;              // For each node, the lower and then the upper corner.
+  int* ranks;                 // Of each point in the order of elimination.
+  int* least_ranks;           // Of each node's points.
+  int count;
+  int dimension;
+  int depth;
+
+  constexpr int first_point(int level, Index run) const {
+    return static_cast<int>(run * count >> level);
+  }
+  constexpr Index run_of(int level, Index point) const {
+    return (((point + 1) << level) - 1) / count;
+  }
+};
+
+// An index is a number of the sequence 0, 1, 2, ...
+struct CountUp {
+  using Team = Thread;
+  static constexpr const char* name = "count_up";
+  static constexpr int cpu_task = 1 << 16;
+
+  int* numbers;
+
+  template <class S>
+  void run(Index index) const {
+    numbers[index] = static_cast<int>(index);
+  }
+};
+
+struct Cut {
+  double origin;  // Keys are taken from here, so that they resolve a node however small it is.
+  int axis;
+};
+
+// The widest axis of a sample of a node's points. An index is a node of one level.
+struct ChooseCut {
+  using Team = Warp;
+  static constexpr const char* name = "choose_cut";
+  static constexpr int cpu_task = 256;
+  static constexpr int kSample = 32;
+
+  HalvingTree tree;  // With the input's coordinates.
+  const int* order;
+  const double* axis_scales;
+  Cut* cuts;
+  int level;
+
+  template <class S>
+  void run(Index index) const {
+    const Index first = tree.first_point(level, index);
+    const Index size = tree.first_point(level, index + 1) - first;
+    const auto sampled = [&](int k, int axis) {
+      return tree.coordinates[Index{order[first + k * size / kSample]} * tree.dimension + axis];
+    };
+    double widest = -1;
+    int chosen = 0;
+    for (int axis = 0; axis < tree.dimension; ++axis) {
+      double low = sampled(Team::rank(), axis);
+      double high = low;
+      for (int k = Team::rank() + Team::size; k < kSample; k += Team::size) {
+        const double x = sampled(k, axis);
+        low = x < low ? x : low;
+        high = x > high ? x : high;
+      }
+      const auto most = [](double a, double b) { return a < b ? b : a; };
+      const double width = (Team::fold(high, most) + Team::fold(-low, most)) * axis_scales[axis];
+      if (width > widest) chosen = axis;
+      widest = most(width, widest);
+    }
+    if (Team::rank() == 0) cuts[index] = {sampled(kSample / 2, chosen), chosen};
+  }
+};
+
+// Sorting by these keys halves each node of a level. An index is a point.
+struct CutKeys {
+  using Team = Thread;
+  static constexpr const char* name = "cut_keys";
+  static constexpr int cpu_task = 16384;
+  static constexpr int kBits = 20;  // A sign, an exponent and eight more.
+
+  HalvingTree tree;  // With the input's coordinates.
+  const int* order;
+  const Cut* cuts;
+  SortKey* keys;
+  int level;
+
+  template <class S>
+  void run(Index index) const {
+    constexpr SortKey kMiddle = SortKey{1} << (kBits - 1);
+    const Index node = tree.run_of(level, index);
+    const Cut cut = cuts[node];
+    const double x = tree.coordinates[Index{order[index]} * tree.dimension + cut.axis] - cut.origin;
+    const SortKey size = leading_bits(::fabs(x)) >> (32 - kBits);
+    keys[index] =
+        static_cast<SortKey>(node) << kBits | (x < 0 ? kMiddle - 1 - size : kMiddle + size);
+  }
+};
+
+// Scales a point into the tree's order. Its first rank, its place with the bits reversed, spreads
+// the early points evenly among the nodes. An index is a point.
+struct Arrange {
+  using Team = Thread;
+  static constexpr const char* name = "arrange";
+  static constexpr int cpu_task = 16384;
+
+  const double* given;
+  const int* order;
+  const double* axis_scales;
+  double* coordinates;
+  int* ranks;
+  int dimension;
+
+  template <class S>
+  void run(Index index) const {
+    for (int k = 0; k < dimension; ++k) {
+      coordinates[index * dimension + k] =
+          given[Index{order[index]} * dimension + k] * axis_scales[k];
+    }
+    int reversed = 0;
+    for (int bit = 0; bit < 30; ++bit)
+      reversed = reversed << 1 | static_cast<int>(index >> bit & 1);
+    ranks[index] = reversed;
+  }
+};
+
+// Boxes and least ranks, from the leaves up. An index is a node of one level.
+struct Enclose {
+  using Team = Thread;
+  static constexpr const char* name = "enclose";
+  static constexpr int cpu_task = 1024;
+
+  HalvingTree tree;
+  int level;
+
+  template <class S>
+  void run(Index index) const {
+    const int d = tree.dimension;
+    const Index node = (Index{1} << level) + index;
+    const bool leaf = level == tree.depth;
+    const Index first = leaf ? tree.first_point(level, index) : 2 * node;
+    const Index end = leaf ? tree.first_point(level, index + 1) : 2 * node + 2;
+    const int* ranks = leaf ? tree.ranks : tree.least_ranks;
+    int least = ranks[first];
+    for (Index k = first + 1; k < end; ++k) least = smaller(least, ranks[k]);
+    tree.least_ranks[node] = least;
+    // A child's two corners count as two points.
+    const double* points = leaf ? tree.coordinates + first * d : tree.boxes + first * 2 * d;
+    for (int axis = 0; axis < d; ++axis) {
+      double low = points[axis];
+      double high = low;
+      for (Index k = 1; k < (leaf ? end - first : 4); ++k) {
+        const double x = points[k * d + axis];
+        low = x < low ? x : low;
+        high = x > high ? x : high;
+      }
+      tree.boxes[node * 2 * d + axis] = low;
+      tree.boxes[(node * 2 + 1) * d + axis] = high;
+    }
+  }
+};
+
+// The nearest points whose ranks lie from `least_rank` up to the point's own, as a heap with the
+// furthest on top. Its entries are a squared distance's leading bits and a point. In many
+// dimensions the search stops early, and its points are merely near. An index is a point.
+struct FindNearest {
+  using Team = Thread;
+  static constexpr const char* name = "find_nearest";
+  static constexpr int cpu_task = 128;
+  static constexpr SortKey kNone = ~SortKey{0};
+
+  HalvingTree tree;
+  SortKey* heaps;
+  int wanted;
+  int least_rank;
+  int most_leaves;
+
+  template <class S>
+  void run(Index index) const {
+    SortKey* heap = heaps + index * wanted;
+    for (int k = 0; k < wanted; ++k) heap[k] = kNone;
+    const double* point = tree.coordinates + index * tree.dimension;
+    const int rank = tree.ranks[index];
+    SortKey furthest = kNone;
+    SortKey waiting[32];  // Nodes, in the form of the heap's entries.
+    int count = 0;
+    waiting[count++] = 1;
+    for (int leaves = 0; count > 0 && (leaves < most_leaves || furthest == kNone);) {
+      SortKey next = waiting[--count];
+      while (next >> 32 < furthest >> 32 && static_cast<int>(next) >> tree.depth == 0) {
+        const SortKey left = to_node(point, rank, 2 * static_cast<int>(next));
+        const SortKey right = to_node(point, rank, 2 * static_cast<int>(next) + 1);
+        next = left < right ? left : right;
+        waiting[count++] = left < right ? right : left;
+      }
+      if (next >> 32 >= furthest >> 32) continue;
+      ++leaves;
+      const int leaf = static_cast<int>(next) - (1 << tree.depth);
+      const int end = tree.first_point(tree.depth, leaf + 1);
+      for (int j = tree.first_point(tree.depth, leaf); j < end; ++j) {
+        if (tree.ranks[j] >= rank || tree.ranks[j] < least_rank) continue;
+        const double* other = tree.coordinates + Index{j} * tree.dimension;
+        const SortKey found = to_box(point, other, other, j);
+        if (found < furthest) furthest = replace_top(heap, found);
+      }
+    }
+  }
+
+  SortKey to_box(const double* point, const double* low, const double* high, int id) const {
+    double sum = 0;
+    for (int k = 0; k < tree.dimension; ++k) {
+      const double x = point[k];
+      const double gap = x - (x < low[k] ? low[k] : x > high[k] ? high[k] : x);
+      sum += gap * gap;
+    }
+    return SortKey{leading_bits(sum)} << 32 | id;
+  }
+
+  SortKey to_node(const double* point, int rank, int node) const {
+    const double* low = tree.boxes + Index{node} * 2 * tree.dimension;
+    return tree.least_ranks[node] < rank ? to_box(point, low, low + tree.dimension, node) : kNone;
+  }
+
+  // Returns the new top.
+  SortKey replace_top(SortKey* heap, SortKey entry) const {
+    int at = 0;
+    for (int child = 1; child < wanted; child = 2 * at + 1) {
+      const SortKey left = heap[child];
+      const SortKey right = child + 1 < wanted ? heap[child + 1] : 0;
+      if (left < entry && right < entry) break;
+      heap[at] = left < right ? right : left;
+      at = left < right ? child + 1 : child;
+    }
+    heap[at] = entry;
+    return heap[0];
+  }
+};
+
+// Sorting by these keys puts the points that are furthest from any earlier one first. An index is
+// a point.
+struct SpacingKeys {
+  using Team = Thread;
+  static constexpr const char* name = "spacing_keys";
+  static constexpr int cpu_task = 1 << 16;
+
+  SortKey* nearest;
+
+  template <class S>
+  void run(Index index) const {
+    nearest[index] = ~nearest[index] >> 32;
+  }
+};
+
+// inverse[permutation[i]] = i. With keys, sorting by them moves the first `front` forward, and
+// leaves the others as they are. An index is i.
+struct Invert {
+  using Team = Thread;
+  static constexpr const char* name = "invert";
+  static constexpr int cpu_task = 1 << 16;
+
+  const int* permutation;
+  int* inverse;
+  SortKey* keys;
+  int front;
+
+  template <class S>
+  void run(Index index) const {
+    inverse[permutation[index]] = static_cast<int>(index);
+    if (keys != nullptr) keys[permutation[index]] = smaller(static_cast<int>(index), front);
+  }
+};
+
+// to[i] = from[picks[i]]. An index is i.
+struct Pick {
+  using Team = Thread;
+  static constexpr const char* name = "pick";
+  static constexpr int cpu_task = 1 << 16;
+
+  int* to;
+  const int* from;
+  const int* picks;
+
+  template <class S>
+  void run(Index index) const {
+    to[index] = from[picks[index]];
+  }
+};
+
+// Each row's neighbours and then its own point, as places, with keys that sort them by column. An
+// index is a member of a row.
+struct ListMembers {
+  using Team = Thread;
+  static constexpr const char* name = "list_members";
+  static constexpr int cpu_task = 1 << 16;
+
+  const SortKey* heaps;
+  const int* points;  // Of each place, in the tree,
+  const int* places;  // and back.
+  int* members;
+  SortKey* keys;
+  int width;
+  int first_place;
+  int count;
+
+  template <class S>
+  void run(Index index) const {
+    const int place = first_place + static_cast<int>(index / width);
+    const int slot = static_cast<int>(index % width);
+    int member = place;
+    if (slot + 1 < width) {
+      const SortKey found = heaps[Index{points[place]} * (width - 1) + slot];
+      member = found == FindNearest::kNone ? -1 : places[static_cast<int>(found)];
+    }
+    members[index] = member;
+    keys[index] = (member < 0 ? count : member) - first_place;
+  }
+};
+
+// Where each column begins among the sorted keys. An index is a column, or one past the last.
+struct FindColumns {
+  using Team = Thread;
+  static constexpr const char* name = "find_columns";
+  static constexpr int cpu_task = 4096;
+
+  const SortKey* keys;
+  int* offsets;
+  int count;
+
+  template <class S>
+  void run(Index index) const {
+    int low = 0;
+    for (int high = count; low < high;) {
+      const int middle = low + (high - low) / 2;
+      if (keys[middle] < static_cast<SortKey>(index)) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    offsets[index] = low;
+  }
+};
+
+}  // namespace pairmat::solving
+
+#define PAIRMAT_NEIGHBOUR_STAGES                 \
+  PAIRMAT_SOLVE_STAGE(CountUp, count_up)         \
+  PAIRMAT_SOLVE_STAGE(ChooseCut, choose_cut)     \
+  PAIRMAT_SOLVE_STAGE(CutKeys, cut_keys)         \
+  PAIRMAT_SOLVE_STAGE(Arrange, arrange)          \
+  PAIRMAT_SOLVE_STAGE(Enclose, enclose)          \
+  PAIRMAT_SOLVE_STAGE(FindNearest, find_nearest) \
+  PAIRMAT_SOLVE_STAGE(SpacingKeys, spacing_keys) \
+  PAIRMAT_SOLVE_STAGE(Invert, invert)            \
+  PAIRMAT_SOLVE_STAGE(Pick, pick)                \
+  PAIRMAT_SOLVE_STAGE(ListMembers, list_members) \
+  PAIRMAT_SOLVE_STAGE(FindColumns, find_columns)

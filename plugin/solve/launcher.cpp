@@ -1,0 +1,22 @@
+#include "plugin/solve/launcher.hpp"
+
+namespace pairmat::solving {
+
+Launcher::Launcher(Device& on_device, Queue& on_queue, const StageList& stages, bool complex)
+    : device(on_device), queue(on_queue), is_complex(complex) {
+  if (!device.facts().gpu()) return;
+  program_ = load_program(
+      device, {fmt::format("#include \"tiles/solve/{}\"\nusing namespace pairmat;\n"
+                           "using namespace solving;\nusing Value = {};\n{}\n",
+                           stages.header, complex ? "Complex<double>" : "double", stages.macro)});
+}
+
+// The entry point named "tiles" is the one that may use all of a block's shared memory.
+void* Launcher::entry(const char* name) const {
+  const Program& program = *program_->program;
+  return (std::string_view(name) == "tiles" ? program.tiles(program_->compiled)
+                                            : program.stage(name))
+      .handle;
+}
+
+}  // namespace pairmat::solving

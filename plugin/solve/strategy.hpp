@@ -1,0 +1,74 @@
+// What a solve's rounds run with: a Krylov method, a preconditioner and perhaps a stand-in for A.
+//
+// It starts with no preconditioner, unless one costs next to nothing, and climbs a ladder of larger
+// ones. It takes a step only once it has spent a multiple of that step's cost, and if the
+// residual's trend says that there is more to save. So an easy system never pays for a hard one's
+// set-up.
+#pragma once
+
+#include <span>
+
+#include "plugin/solve/applier.hpp"
+#include "plugin/solve/krylov.hpp"
+#include "plugin/solve/stand_in.hpp"
+
+namespace pairmat::solving {
+
+// Why a round ended without convergence.
+enum class Ending : std::uint8_t {
+  reached,  // Its recurrence met the round's targets.
+  spent,
+  outgrown,
+  stalled,
+  unsuited,
+  not_finite
+};
+
+class Strategy {
+ public:
+  // It reads the report's history, and notes its choices there.
+  Strategy(const Task& task, SolveReport& report);
+
+  // Builds what the first round needs.
+  void begin(double residual);
+  std::unique_ptr<Krylov> start(const Equation& equation) const;
+  void multiply(const Vectors& x, const Vectors& y);
+  LinearMap preconditioner();
+  // Where a round should stop, that starts from `norm` and is to reach `goal` in the end.
+  double round_target(double norm, double goal) const;
+
+  // Whether to end the round for a change.
+  bool is_outgrown() const;
+  // `gain` is the round's reduction of the true residual. Returns false if there is nothing left to
+  // try.
+  bool adapt(Ending ending, double gain, double residual);
+
+ private:
+  std::span<const double> trend() const;
+  double step_cost() const;
+  bool should_climb() const;
+  bool should_compare() const;
+  bool climb(double residual);
+  bool compare(double residual);
+  void use(std::shared_ptr<const ApproximateInverse> inverse, double residual);
+  void find_stand_in(double residual);
+  double amplification();
+
+  const Task& task_;
+  SolveReport& report_;
+  std::vector<InverseSize> ladder_;  // What is left of it.
+  std::optional<Applier> applier_;
+  std::optional<StandIn> stand_in_;
+  double own_product_cost_;
+  double distrust_ = 1;   // Of the estimate of a stand-in's error.
+  Index rung_start_ = 0;  // In the history.
+  double rung_residual_ = 1;
+  double expected_products_ = 0;
+
+  // For a matrix that is not definite, no theory says that a preconditioner helps.
+  enum class Trial : std::uint8_t { none, due, running } trial_ = Trial::none;
+  std::shared_ptr<const ApproximateInverse> on_trial_;
+  double rate_to_beat_ = 0;
+};
+
+}  // namespace pairmat::solving
