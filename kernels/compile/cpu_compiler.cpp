@@ -32,6 +32,8 @@ const std::vector<std::string> kOptions = {
     "-fno-trapping-math",
     "-ffp-contract=fast",
     "-fno-strict-aliasing",
+    "-pipe",
+    "-D_GLIBCXX_BITS_SPECFUN_H",  // Skips libstdc++'s special functions: a quarter of a compile.
 #if defined(__x86_64__)
     "-march=native",
     "-mprefer-vector-width=512",

@@ -171,10 +171,15 @@ struct Stages {
     return object_from<double>(&bits);
   }
 
-  // In batches, so that the loads overlap.
+  // In batches, so that a GPU's loads overlap. A CPU's do anyway, and unrolling would take a third
+  // of its compile time.
   template <class T>
   static double sum(const T* values, int count, Index stride) {
+#ifdef __CUDACC_RTC__
     constexpr int kBatch = 16;
+#else
+    constexpr int kBatch = 1;
+#endif
     if (count == 1) return values[0];
     double total = 0;
     for (int first = 0; first < count; first += kBatch) {
