@@ -9,6 +9,7 @@ foreach(source IN LISTS sources)
   add_executable(${name} ${source})
   # Unoptimised, since the library does their work.
   target_compile_options(${name} PRIVATE -O0)
+  pairmat_leave_unsanitized(${name})
   target_link_libraries(${name} PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
   if(name MATCHES "^(eigen|c)_cg$")
     # These load the plugin themselves, so they get nothing but its headers.

@@ -1,5 +1,5 @@
 # The language and the expression front end, without the library.
-pairmat_test(language_test
+pairmat_test(language_test SANITIZED
   SOURCES dual_test.cpp special_test.cpp translation_test.cpp rearrange_test.cpp
   LIBRARIES pairmat_kernels)
 

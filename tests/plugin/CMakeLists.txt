@@ -14,5 +14,3 @@ endif()
 
 pairmat_test(plugin_test SOURCES ${sources} LIBRARIES ${libraries})
 add_dependencies(plugin_test plugin_probe)
-# Eigen's SSE code loads a complex float as a double, which UBSan takes for a fault.
-set_source_files_properties(eigen_test.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_VECTORIZE)
