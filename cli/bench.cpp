@@ -25,7 +25,7 @@ Json time_products(const BenchRequest& request, const Problem& problem, const Op
   const auto multiply = [&] {
     if (interrupted()) throw data::SystemError("interrupted");
     const Stopwatch stopwatch;
-    op.apply(problem.flat(problem.x()), problem.flat(y), {problem.operation});
+    op.apply(problem.flat(problem.given()), problem.flat(y), {problem.operation});
     return stopwatch.seconds();
   };
   const Stopwatch warm_up;
@@ -48,7 +48,7 @@ Json time_products(const BenchRequest& request, const Problem& problem, const Op
     bar.show(static_cast<double>(whole.size()) / static_cast<double>(repeats));
   }
   const double pairs =
-      static_cast<double>(problem.x_cloud.count()) * static_cast<double>(problem.y_cloud.count());
+      static_cast<double>(problem.given_cloud.count()) * static_cast<double>(problem.result_cloud.count());
   return describe_run(problem, op)
       .erase("kernel_source")
       .set("vectors", problem.vectors())
@@ -67,18 +67,18 @@ Json measure(const BenchRequest& request) {
       request.input.empty() ? data::generate_points(request.cloud) : data::Array();
   Problem problem = load_problem(settings, open_input(request.input, settings),
                                  settings.x.empty() ? Need::no_vector : Need::everything, cloud);
-  if (!problem.has_x()) problem.use_random_x(request.vectors, request.cloud.seed);
-  const data::Array y = problem.new_y();
+  if (!problem.has_given()) problem.use_random_x(request.vectors, request.cloud.seed);
+  const data::Array y = problem.new_result();
 
   const Stopwatch setup;
   Operator op(Library::linked(), problem.options);
-  op.prepare(problem.flat(problem.x()), problem.flat(y), {problem.operation});
+  op.prepare(problem.flat(problem.given()), problem.flat(y), {problem.operation});
   const double setup_seconds = setup.seconds();
   Json report = time_products(request, problem, op, y).set("setup_seconds", setup_seconds);
   require_finite(y);
   add_validation(
       report, problem,
-      op.validate({problem.flat(problem.x()), problem.flat(y), problem.operation, checked_points}));
+      op.validate({problem.flat(problem.given()), problem.flat(y), problem.operation, checked_points}));
   return report;
 }
 

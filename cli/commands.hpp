@@ -10,7 +10,7 @@
 
 namespace pairmat::cli {
 
-struct ApplyRequest {
+struct BatchRequest {
   Settings settings;
   std::vector<std::string> inputs;
   std::string output;
@@ -19,6 +19,12 @@ struct ApplyRequest {
   bool resume = false;
   bool xdmf = false;
   bool json = false;
+};
+
+struct ApplyRequest : BatchRequest {};
+
+struct SolveRequest : BatchRequest {
+  SolveRequest() { settings.solves = true; }
 };
 
 struct ValidateRequest {
@@ -63,6 +69,7 @@ struct BenchRequest {
 };
 
 int run(const ApplyRequest& request);
+int run(const SolveRequest& request);
 int run(const ValidateRequest& request);
 int run(const InfoRequest& request);
 int run(const GenerateRequest& request);

@@ -21,6 +21,16 @@ void erase_bar() {
   bar_is_drawn = false;
 }
 
+// With a note beside it, it is shorter, so that the line does not wrap at 80 columns.
+std::string bar_text(double done, double skipped, double elapsed, bool has_note) {
+  const std::size_t width = has_note ? 15 : 30;
+  done = std::min(done, 1.0);
+  const std::string filled(static_cast<std::size_t>(done * width), '#');
+  const double left = std::max(1.0, std::ceil(elapsed * (1 - done) / (done - skipped)));
+  return fmt::format("[{:<{}}] {:3.0f}%  {} left{}", filled, width, std::floor(100 * done),
+                     duration(left), has_note ? "; " : "");
+}
+
 bool write_line(std::FILE* stream, std::string text) {
   const auto is_control = [](unsigned char c) {
     return (c < ' ' && c != '\n' && c != '\t') || c == 0x7f;
@@ -63,21 +73,15 @@ ProgressBar::~ProgressBar() {
   erase_bar();
 }
 
-void ProgressBar::show(double done, double skipped) {
+void ProgressBar::show(double done, double skipped, const std::string& note) {
   static const bool on_terminal = isatty(STDERR_FILENO) != 0;
   if (!on_terminal) return;
   const std::lock_guard lock(console_mutex);
   const double elapsed = stopwatch_.seconds();
-  if (elapsed < next_drawing_ || done <= skipped) return;
+  if (elapsed < next_drawing_ || (done <= skipped && note.empty())) return;
   next_drawing_ = elapsed + 0.1;
-  constexpr std::size_t width = 30;
-  done = std::min(done, 1.0);
-  const std::string filled(static_cast<std::size_t>(done * width), '#');
-  const double left = std::max(1.0, std::ceil(elapsed * (1 - done) / (done - skipped)));
-  std::fputs(fmt::format("\r[{:<{}}] {:3.0f}%  {} left\x1b[K", filled, width,
-                         std::floor(100 * done), duration(left))
-                 .c_str(),
-             stderr);
+  const std::string bar = done > skipped ? bar_text(done, skipped, elapsed, !note.empty()) : "";
+  std::fputs(fmt::format("\r{}{}\x1b[K", bar, note).c_str(), stderr);
   bar_is_drawn = true;
 }
 

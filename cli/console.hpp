@@ -35,8 +35,9 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  // The time left is reckoned from the part of `done` that was not `skipped`.
-  void show(double done, double skipped = 0);
+  // The time left is reckoned from the part of `done` that was not `skipped`. Until there is
+  // such a part, the note stands alone.
+  void show(double done, double skipped = 0, const std::string& note = "");
 
  private:
   Stopwatch stopwatch_;

@@ -9,7 +9,7 @@ struct Page {
 };
 
 inline constexpr Page program{
-    "Applies the dense matrix y_i = sum_j f(p_i, q_j) x_j to points in HDF5 files.",
+    "Applies and solves the dense matrix y_i = sum_j f(p_i, q_j) x_j on points in HDF5 files.",
     R"(Examples:
   pairmat generate plummer -n 100000 -o cloud.h5
   pairmat apply cloud.h5 -o y.h5 --kernel laplace
@@ -31,6 +31,16 @@ Examples:
   pairmat apply cloud.h5 -o y.h5 --kernel 'exp(1i*k*r)/r' -p k=2.5+1i --targets grid.h5:/points
   pairmat apply snapshots/ -o results/ --kernel laplace --resume
   pairmat apply run.h5 -o results/ --kernel laplace --step all --shard 3/8)"};
+
+inline constexpr Page solve{"Solves A x = b and writes /x",
+                            R"(A REF is as in apply. A solve that does not converge exits with 1, and stores its best iterate
+with the attribute converged = 0. --resume tries those again.
+
+Examples:
+  pairmat solve soundings.h5 -o x.h5 --kernel matern32 -p lengthscale=0.1 --shift 1e-3 --b /depth
+  pairmat solve mesh.h5 -o charge.h5 --kernel single_layer --b 1 --rtol 1e-6
+  pairmat solve beads.h5 -o forces.h5 --kernel rpy -p radius=0.1 --b 0,0,1 --guess before.h5:/x
+  pairmat solve cases/ -o results/ --kernel helmholtz -p k=20 --shift 1 --resume)"};
 
 inline constexpr Page validate{"Compares a product with the CPU reference",
                                R"(Examples:

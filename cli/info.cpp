@@ -51,8 +51,8 @@ void add_points(Json& report, const Settings& settings, const data::Input& input
       .set("duplicates", summary.duplicates)
       .set("non_finite", summary.non_finite)
       .set("vectors", input.possible_vectors(cloud.points));
-  if (selection.x) report.set("x", selection.x->name);
-  if (!selection.why_no_x.empty()) report.set("message", selection.why_no_x);
+  if (selection.vector) report.set("x", selection.vector->name);
+  if (!selection.why_no_vector.empty()) report.set("message", selection.why_no_vector);
   if (const std::vector<double> box = input.periodic_box(); !box.empty()) {
     report.set("periodic_box", box);
   }
@@ -103,6 +103,11 @@ Json describe_result(const data::hdf5::Object& root) {
   for (const char* name :
        {"input", "kernel", "parameters", "options", "precision", "tolerance", "method", "device"}) {
     record.set(name, root.text(name));
+  }
+  if (root.has_attribute("converged")) {
+    record.set("solve", fmt::format("{}, {}: {} iterations, residual {:.2e}", root.text("solver"),
+                                    root.text("outcome"), root.number("iterations").value_or(0),
+                                    root.number("residual").value_or(0)));
   }
   record.set("version", root.text("pairmat_version"));
   return report.set("provenance", record);

@@ -5,7 +5,7 @@
 
 namespace pairmat::cli {
 
-Jobs::Jobs(const ApplyRequest& request, const Outputs& outputs)
+Jobs::Jobs(const BatchRequest& request, const Outputs& outputs)
     : settings_(request.settings), outputs_(outputs), step_(chosen_step(request.settings)) {
   if (request.shard.empty()) return;
   const std::size_t slash = request.shard.find('/');

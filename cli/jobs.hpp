@@ -1,4 +1,4 @@
-// The products that a run of `apply` has to make, one after the other.
+// The results that a batch has to make, one after the other.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct Job {
 // Opens each input only when its turn comes.
 class Jobs {
  public:
-  Jobs(const ApplyRequest& request, const Outputs& outputs);
+  Jobs(const BatchRequest& request, const Outputs& outputs);
 
   std::optional<Job> next();
 

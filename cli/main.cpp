@@ -102,13 +102,18 @@ void add_operator_options(Command& command, Settings& settings, bool kernel_requ
                       "What the kernel reads as q.NAME, and as p.NAME");
   command.assignments("--target-attribute", settings.target_attributes, "p.NAME, with --targets");
 
-  command.group("Product: y = (diag(left) K diag(weights) + diag(shift)) x");
-  command.text("--x", "REF", settings.x, "The vector (/x, or the masses or charges)");
+  if (settings.solves) {
+    command.group("System: (diag(left) K diag(weights) + diag(shift)) x = b");
+    command.text("--b", "REF", settings.b, "The right-hand side, or several (/b)");
+  } else {
+    command.group("Product: y = (diag(left) K diag(weights) + diag(shift)) x");
+    command.text("--x", "REF", settings.x, "The vector (/x, or the masses or charges)");
+  }
   command.text("--weights", "REF", settings.weights, "A factor for each source");
   command.text("--left", "REF", settings.left, "A factor for each target");
   command.text("--shift", "REF", settings.shift, "What is added to the diagonal");
-  command.flag("--transpose", settings.operation, "transpose", "Apply the transpose");
-  command.flag("--adjoint", settings.operation, "adjoint", "Apply the conjugate transpose")
+  command.flag("--transpose", settings.operation, "transpose", "Take the transpose");
+  command.flag("--adjoint", settings.operation, "adjoint", "Take the conjugate transpose")
       ->excludes(command.option("--transpose"));
 
   command.group("Machine");
@@ -137,7 +142,24 @@ void add_cloud_options(Command& command, data::CloudRecipe& cloud, const char* k
   command.number("--seed", "S", cloud.seed, "The same seed gives the same cloud (0)");
 }
 
-void add_options(Command command, ApplyRequest& request) {
+void add_solver_options(Command& command, Settings& settings) {
+  command.group("Solver");
+  command.text("--rtol", "R", settings.rtol,
+               "Stop at |b - Ax| <= R |b| (1e-8, or 1e-4 in single precision)");
+  command.text("--max-iterations", "N", settings.max_iterations, "The most products with A (1000)");
+  command.text("--guess", "REF", settings.guess, "A first guess (zero)");
+  command.one_of("--solver", {"auto", "cg", "minres", "gmres"}, settings.solver,
+                 "auto follows the matrix's properties");
+  command.text("--restart", "N", settings.restart, "The most vectors that GMRES keeps (up to 200)");
+  command.one_of("--preconditioner", {"auto", "never", "always"}, settings.preconditioner,
+                 "auto builds one where it pays");
+  command.text("--neighbours", "N", settings.neighbours, "Points in a row of its sparse factor");
+  command.text("--landmarks", "N", settings.landmarks, "Points that all its rows share");
+  command.flag("--plain-products", settings.plain_products,
+               "Never iterate with a cheaper stand-in for A");
+}
+
+void add_batch_options(Command& command, BatchRequest& request) {
   command.files("INPUT", request.inputs, "HDF5 files, or folders of them")->required();
   command.text("-o,--output", "OUTPUT", request.output, "A file, or a folder for a batch")
       ->required();
@@ -146,7 +168,17 @@ void add_options(Command command, ApplyRequest& request) {
   command.text("--shard", "I/N", request.shard, "Do the I-th of N shares of the batch");
   command.flag("--xdmf", request.xdmf, "Also write a side file for ParaView");
   add_operator_options(command, request.settings);
+}
+
+void add_options(Command command, ApplyRequest& request) {
+  add_batch_options(command, request);
   add_accuracy_options(command, request.settings, "The products to weigh the set-up against (1)");
+}
+
+void add_options(Command command, SolveRequest& request) {
+  add_batch_options(command, request);
+  add_solver_options(command, request.settings);
+  add_accuracy_options(command, request.settings, "The products to weigh the set-up against (100)");
 }
 
 void add_options(Command command, ValidateRequest& request) {
@@ -206,12 +238,14 @@ int run_command_line(int count, char** words) {
 
   int status = exit_bad_input;
   ApplyRequest apply;
+  SolveRequest solve;
   ValidateRequest validate;
   InfoRequest info;
   GenerateRequest generate;
   InspectRequest inspect;
   BenchRequest bench;
   add_options({program, "apply", help::apply, apply, status}, apply);
+  add_options({program, "solve", help::solve, solve, status}, solve);
   add_options({program, "validate", help::validate, validate, status}, validate);
   add_options({program, "info", help::info, info, status}, info);
   add_options({program, "generate", help::generate, generate, status}, generate);

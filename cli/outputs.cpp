@@ -60,7 +60,7 @@ std::optional<data::hdf5::Object> try_open(const fs::path& file) {
 
 }  // namespace
 
-Outputs::Outputs(const ApplyRequest& request) : request_(request) {
+Outputs::Outputs(const BatchRequest& request) : request_(request) {
   std::error_code ignored;
   is_batch_ = request.inputs.size() > 1 || request.settings.step == "all" ||
               request.output.ends_with('/') || fs::is_directory(request.output, ignored);
@@ -188,6 +188,7 @@ Outputs::Action Outputs::decide(const fs::path& output, const std::string& finge
   const std::optional<data::hdf5::Object> old = try_open(output);
   const bool is_result = old && data::is_result(*old);
   if (request_.resume && is_result && old->text("fingerprint") == fingerprint) {
+    if (old->number("converged") == 0) return Action::replace;
     const bool viewable =
         old->has("view_points") && fs::exists(data::side_file_of(output), ignored);
     return !request_.xdmf || viewable ? Action::skip : Action::replace;

@@ -1,4 +1,4 @@
-// Which files a run of `apply` reads, where each result goes, and what it may replace.
+// Which files a batch reads, where each result goes, and what it may replace.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ namespace pairmat::cli {
 
 class Outputs {
  public:
-  explicit Outputs(const ApplyRequest& request);
+  explicit Outputs(const BatchRequest& request);
 
   // With folders opened up, and each path once.
   const std::vector<std::string>& inputs() const { return inputs_; }
@@ -40,7 +40,7 @@ class Outputs {
                        const std::set<std::string>& files_read) const;
   void remove_leftovers(const std::filesystem::path& output);
 
-  const ApplyRequest& request_;
+  const BatchRequest& request_;
   std::vector<std::string> inputs_;
   std::set<data::FileIdentity> input_identities_;
   bool is_batch_ = false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "cli/console.hpp"
 #include "cli/failure.hpp"
 #include "cli/json.hpp"
 #include "cli/selection.hpp"
@@ -25,6 +26,10 @@ Output view(const data::Array& array, std::int64_t columns) {
   }
   return Output(pairmat_array{array.data(), array.size() / columns, columns, columns, 1,
                               complex ? complex_type : real_type, PAIRMAT_HOST});
+}
+
+std::int64_t vectors_in(const data::Array& array) {
+  return array.shape().size() == 3 ? array.shape()[2] : 1;
 }
 
 std::map<std::string, std::string> assignments(const char* option,
@@ -104,16 +109,21 @@ class Loader {
     options.shift = load_factor("shift", settings_.shift, targets.cloud, rows);
 
     problem_.complex_kernel = kernel["complex"].truth();
-    problem_.x_cloud = sources.cloud;
-    problem_.y_cloud = targets.cloud;
-    problem_.x_components = columns;
-    problem_.y_components = rows;
+    problem_.given_cloud = sources.cloud;
+    problem_.result_cloud = targets.cloud;
+    problem_.given_components = columns;
+    problem_.result_components = rows;
     if (!settings_.operation.empty()) {
       problem_.operation = settings_.operation == "adjoint" ? PAIRMAT_ADJOINT : PAIRMAT_TRANSPOSE;
-      std::swap(problem_.x_cloud, problem_.y_cloud);
-      std::swap(problem_.x_components, problem_.y_components);
     }
-    load_x(selection);
+    problem_.gives_rows = settings_.gives_rows();
+    if (problem_.gives_rows) {
+      std::swap(problem_.given_cloud, problem_.result_cloud);
+      std::swap(problem_.given_components, problem_.result_components);
+    }
+    if (settings_.solves) problem_.given_role = "b";
+    load_vector(selection);
+    if (!settings_.guess.empty()) load_guess();
     if (input_.has_file()) problem_.periodic_box = input_.periodic_box();
     return std::move(problem_);
   }
@@ -188,17 +198,31 @@ class Loader {
         load(role, data::per_point_or_component(input_.field(reference), cloud, components)), 1);
   }
 
-  void load_x(const Selection& selection) {
+  void load_vector(const Selection& selection) {
     if (need_ == Need::no_vector || need_ == Need::declarations) return;
-    if (selection.x) {
-      load("x", data::per_point(*selection.x, problem_.x_cloud, problem_.x_components));
+    if (selection.vector) {
+      load(problem_.given_role,
+           data::per_point(*selection.vector, problem_.given_cloud, problem_.given_components));
     } else if (need_ == Need::everything) {
-      if (!selection.why_no_x.empty()) throw data::InputError(selection.why_no_x);
-      const data::Names candidates = input_.possible_vectors(problem_.x_cloud.points);
-      refuse(
-          "there is no vector: neither an /x apart from the coordinates, nor masses or charges; "
-          "give --x 1{}",
-          candidates.empty() ? "" : " or --x with one of: " + data::listed(candidates));
+      if (!selection.why_no_vector.empty()) throw data::InputError(selection.why_no_vector);
+      const data::Names candidates = input_.possible_vectors(problem_.given_cloud.points);
+      refuse("there is no vector: {0}; give --{1} 1{2}",
+             settings_.solves ? "no /b apart from the coordinates"
+                              : "neither an /x apart from the coordinates, nor masses or charges",
+             problem_.given_role,
+             candidates.empty() ? ""
+                                : fmt::format(" or --{} with one of: {}", problem_.given_role,
+                                              data::listed(candidates)));
+    }
+  }
+
+  void load_guess() {
+    const Field field = input_.field(settings_.guess);
+    const data::Array& guess =
+        load("guess", data::per_point(field, problem_.result_cloud, problem_.result_components));
+    if (const std::int64_t vectors = vectors_in(guess); vectors != problem_.vectors()) {
+      refuse("{} has {}, but b has {}", field.label(), counted(vectors, "vector"),
+             problem_.vectors());
     }
   }
 
@@ -210,10 +234,11 @@ class Loader {
 
 }  // namespace
 
-const data::Array& Problem::y_points() const {
-  return arrays.at(arrays.contains("targets") && operation == PAIRMAT_NO_TRANSPOSE ? "targets"
-                                                                                   : "points");
+const data::Array& Problem::result_points() const {
+  return arrays.at(arrays.contains("targets") && !gives_rows ? "targets" : "points");
 }
+
+std::int64_t Problem::vectors() const { return vectors_in(given()); }
 
 std::int64_t Problem::bytes() const {
   std::int64_t total = 0;
@@ -227,19 +252,19 @@ void Problem::expect_one_product() {
 
 void Problem::use_random_x(std::int64_t vectors, std::uint64_t seed) {
   if (vectors < 1) refuse("--vectors must be at least 1");
-  arrays["x"] = data::random_vector({x_cloud.count(), x_components, vectors}, seed);
+  arrays["x"] = data::random_vector({given_cloud.count(), given_components, vectors}, seed);
   sources["x"] = fmt::format("random, seed {}", seed);
 }
 
-data::Array Problem::new_y() const {
-  data::Shape shape{y_cloud.count()};
-  if (y_components > 1) shape.push_back(y_components);
-  if (x().shape().size() == 3 && (vectors() > 1 || x_components > 1)) shape.push_back(vectors());
+data::Array Problem::new_result() const {
+  data::Shape shape{result_cloud.count()};
+  if (result_components > 1) shape.push_back(result_components);
+  if (given().shape().size() == 3 && (vectors() > 1 || given_components > 1)) shape.push_back(vectors());
   const auto is_complex = [&](const char* role) {
     return arrays.contains(role) && arrays.at(role).scalar().complex;
   };
   const bool complex = complex_kernel ||
-                       std::ranges::any_of(std::array{"x", "weights", "left", "shift"}, is_complex);
+                       std::ranges::any_of(std::array{"x", "b", "guess", "weights", "left", "shift"}, is_complex);
   data::check_size(shape, {false, complex}, "the result");
   return data::Array(shape, {false, complex});
 }

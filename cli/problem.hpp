@@ -23,17 +23,20 @@ struct Problem {
   std::map<std::string, std::string> sources;
   std::set<std::string> files;  // All that were read.
 
-  data::Cloud x_cloud;
-  data::Cloud y_cloud;
-  std::int64_t x_components = 1;
-  std::int64_t y_components = 1;
+  // The given vector is x and the result y, or in a solve b and x.
+  std::string given_role = "x";
+  bool gives_rows = false;
+  data::Cloud given_cloud;
+  data::Cloud result_cloud;
+  std::int64_t given_components = 1;
+  std::int64_t result_components = 1;
   bool complex_kernel = false;
   std::vector<double> periodic_box;
 
-  bool has_x() const { return arrays.contains("x"); }
-  const data::Array& x() const { return arrays.at("x"); }  // (N, C) or (N, C, k)
-  const data::Array& y_points() const;
-  std::int64_t vectors() const { return x().shape().size() == 3 ? x().shape()[2] : 1; }
+  bool has_given() const { return arrays.contains(given_role); }
+  const data::Array& given() const { return arrays.at(given_role); }  // (N, C) or (N, C, k)
+  const data::Array& result_points() const;
+  std::int64_t vectors() const;
   std::int64_t bytes() const;
 
   // Unless --applies says otherwise. Several right-hand sides are still one product.
@@ -42,7 +45,7 @@ struct Problem {
   void use_random_x(std::int64_t vectors, std::uint64_t seed);
 
   // Room for the result, in the shape that the file gets.
-  data::Array new_y() const;
+  data::Array new_result() const;
 
   // With one right-hand side a column.
   Output flat(const data::Array& vector) const;

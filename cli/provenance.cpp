@@ -8,12 +8,13 @@
 #include <utility>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
 #include "data/error.hpp"
 
 namespace pairmat::cli {
 namespace {
 
-constexpr std::array<std::pair<const char*, std::string Settings::*>, 16> single_options{{
+constexpr std::array<std::pair<const char*, std::string Settings::*>, 25> single_options{{
     {"points", &Settings::points},
     {"targets", &Settings::targets},
     {"points_in", &Settings::points_in},
@@ -30,6 +31,15 @@ constexpr std::array<std::pair<const char*, std::string Settings::*>, 16> single
     {"tolerance", &Settings::tolerance},
     {"method", &Settings::method},
     {"applies", &Settings::applies},
+    {"b", &Settings::b},
+    {"guess", &Settings::guess},
+    {"rtol", &Settings::rtol},
+    {"max_iterations", &Settings::max_iterations},
+    {"solver", &Settings::solver},
+    {"restart", &Settings::restart},
+    {"preconditioner", &Settings::preconditioner},
+    {"neighbours", &Settings::neighbours},
+    {"landmarks", &Settings::landmarks},
 }};
 
 constexpr std::array<std::pair<const char*, std::vector<std::string> Settings::*>, 3> list_options{{
@@ -66,14 +76,17 @@ std::string fingerprint(const Settings& settings, const Problem& problem) {
       settings.target_derivative, settings.source_derivative + ',', settings.operation);
   text += fmt::format("\n{} {} {}", options.tolerance, static_cast<int>(options.method),
                       options.applies);
+  // How a solve got within its rtol does not matter, so a batch can be resumed by other means.
+  if (!settings.rtol.empty()) text += fmt::format(" {}", parse_amount("--rtol", settings.rtol, false));
   for (const auto& [role, array] : problem.arrays) {
+    if (role == "guess") continue;
     text += fmt::format("\n{} {} {} {} {}", role, data::to_string(array.shape()),
                         array.scalar().single, array.scalar().complex, hash(array.bytes()));
   }
   return fmt::format("{:016x}", hash(text));
 }
 
-std::map<std::string, std::string> provenance(const Settings& settings, const std::string& input,
+data::hdf5::Attributes provenance(const Settings& settings, const std::string& input,
                                               const Json& run) {
   Json options;
   for (const auto& [name, member] : single_options) {
@@ -82,9 +95,10 @@ std::map<std::string, std::string> provenance(const Settings& settings, const st
   for (const auto& [name, member] : list_options) {
     if (!(settings.*member).empty()) options.set(name, settings.*member);
   }
-  std::map<std::string, std::string> record{
+  if (settings.plain_products) options.set("plain_products", true);
+  data::hdf5::Attributes record{
       {"pairmat_version", run["version"].text()},
-      {"input", std::filesystem::absolute(input).lexically_normal()},
+      {"input", std::filesystem::absolute(input).lexically_normal().string()},
       {"options", options.dump()}};
   for (const char* name : {"kernel", "kernel_form", "kernel_source", "at_zero", "precision",
                            "device", "device_name", "method"}) {

@@ -1,12 +1,12 @@
 // What a result records of how it was made.
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "cli/json.hpp"
 #include "cli/problem.hpp"
 #include "cli/settings.hpp"
+#include "data/hdf5/image.hpp"
 #include "data/hdf5/object.hpp"
 
 namespace pairmat::cli {
@@ -16,7 +16,7 @@ namespace pairmat::cli {
 std::string fingerprint(const Settings& settings, const Problem& problem);
 
 // The result's attributes. They hold no timings, so that one job always gives the same bytes.
-std::map<std::string, std::string> provenance(const Settings& settings, const std::string& input,
+data::hdf5::Attributes provenance(const Settings& settings, const std::string& input,
                                               const Json& run);
 
 // Fills what was not given from a result's record. Code is never taken from a file: only the name

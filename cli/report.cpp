@@ -80,7 +80,7 @@ void add_validation(Json& report, const Problem& problem, const Validation& vali
       .set("error", validation.error)
       .set("bound", validation.bound)
       .set("rounding_error", validation.rounding_error)
-      .set("rows", problem.y_cloud.count() * problem.y_components)
+      .set("rows", problem.result_cloud.count() * problem.result_components)
       .set("rows_checked", validation.rows_checked)
       .set("worst_row", validation.worst_row)
       .set("worst_row_error", validation.worst_row_error);

@@ -36,30 +36,32 @@ Side oriented(const StoredPoints& stored, const Settings& settings, data::Hints 
   return {data::as_cloud(stored.field, hints), stored.input, stored.is_default};
 }
 
-void find_x(const Settings& settings, const Input& input, const StoredPoints& points,
+void find_vector(const Settings& settings, const Input& input, const StoredPoints& points,
             Selection& selection) {
-  if (!settings.x.empty()) {
-    selection.x = input.field(settings.x);
+  if (const std::string& named = settings.solves ? settings.b : settings.x; !named.empty()) {
+    selection.vector = input.field(named);
     return;
   }
   try {
     const Input& owner = points.is_default ? points.input : input;
-    if (owner.has_file()) selection.x = owner.default_vector(points.field);
+    if (!owner.has_file()) return;
+    selection.vector = settings.solves ? owner.default_right_hand_side(points.field)
+                                       : owner.default_vector(points.field);
   } catch (const data::InputError& error) {
-    selection.why_no_x = error.what();  // Not every command needs a vector.
+    selection.why_no_vector = error.what();  // Not every command needs a vector.
   }
 }
 
 Selection select_with(const Settings& settings, const Input& input, const StoredPoints& sources) {
   std::optional<StoredPoints> targets;
   if (!settings.targets.empty()) targets = stored_points(input, settings.targets);
-  const bool x_on_targets = targets && !settings.operation.empty();
+  const bool on_targets = targets && settings.gives_rows();
 
   Selection selection;
-  find_x(settings, input, x_on_targets ? *targets : sources, selection);
+  find_vector(settings, input, on_targets ? *targets : sources, selection);
   // The side with the vector goes first, and its dimension tells how the other is stored.
-  const bool targets_first = x_on_targets && selection.x && !selection.x->is_constant;
-  const Side first = oriented(targets_first ? *targets : sources, settings, {{}, selection.x, 0});
+  const bool targets_first = on_targets && selection.vector && !selection.vector->is_constant;
+  const Side first = oriented(targets_first ? *targets : sources, settings, {{}, selection.vector, 0});
   selection.sources = first;
   if (!targets) return selection;
   const Side second =
@@ -83,7 +85,7 @@ std::optional<std::int64_t> chosen_step(const Settings& settings) {
 }
 
 Input open_input(const std::string& file, const Settings& settings) {
-  if (settings.step == "all") data::refuse("--step all is for apply and info; give one step here");
+  if (settings.step == "all") data::refuse("--step all is for apply, solve and info; give one step here");
   return file.empty() ? Input() : Input(file).choose({chosen_step(settings), settings.species});
 }
 

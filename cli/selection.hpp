@@ -27,8 +27,8 @@ struct Side {
 struct Selection {
   Side sources;
   std::optional<Side> targets;
-  std::optional<data::Field> x;
-  std::string why_no_x;
+  std::optional<data::Field> vector;  // x, or for a solve b.
+  std::string why_no_vector;
 };
 
 // With `on_triangles`, the default sources are the centroids.

@@ -1,4 +1,4 @@
-// The options that say which product is meant. They are the same for every command.
+// The options that say which product or system is meant.
 #pragma once
 
 #include <string>
@@ -35,6 +35,21 @@ struct Settings {
   std::string tolerance;
   std::string method;
   std::string applies;
+
+  bool solves = false;  // For x from b, in place of y from x.
+  std::string b;
+  std::string guess;
+  std::string rtol;
+  std::string max_iterations;
+  std::string solver;
+  std::string restart;
+  std::string preconditioner;
+  std::string neighbours;
+  std::string landmarks;
+  bool plain_products = false;
+
+  // Whether the given vector has the matrix's rows, as b does, or x under a transpose.
+  bool gives_rows() const { return solves == operation.empty(); }
 };
 
 }  // namespace pairmat::cli

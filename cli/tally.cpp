@@ -17,8 +17,9 @@ std::string json_line(const Job& job, const Outcome& outcome) {
   Json line = outcome.run;
   line.erase("kernel_source").set("input", job.file);
   if (job.step) line.set("step", *job.step);
-  if (outcome.failure.status != exit_done) return with_failure(line, outcome.failure).dump();
-  if (job.first_piece.empty()) line.set("output", job.output.string());
+  const bool failed = outcome.failure.status != exit_done;
+  if (failed ? outcome.has_result() : job.first_piece.empty()) line.set("output", job.output.string());
+  if (failed) return with_failure(line, outcome.failure).dump();
   if (!outcome.skipped.empty()) line.set("message", outcome.skipped);
   return line.set("status", outcome.skipped.empty() ? "done" : "skipped").dump();
 }
@@ -37,10 +38,10 @@ Tally::Lines Tally::lines_for(const Job& job, const Outcome& outcome) const {
 
   const Json& run = outcome.run;
   const Json datasets = run["datasets"];
-  data::Names parts{headline(run),
-                    fmt::format("points {}, x {}", datasets["points"].text(), datasets["x"].text()),
-                    fmt::format("set-up {}, product {}", duration(run["setup_seconds"].number()),
-                                duration(run["apply_seconds"].number()))};
+  const char* given = datasets.has("b") ? "b" : "x";
+  data::Names parts{headline(run), fmt::format("points {}, {} {}", datasets["points"].text(), given,
+                                               datasets[given].text())};
+  for (const std::string& part : task_.summarise(run)) parts.push_back(part);
   for (const std::string& remark : remarks(run)) parts.push_back(remark);
   lines.output =
       fmt::format("{} -> {}{}{}", name_of(job), job.output.string(), is_batch_ ? ": " : "\n  ",
@@ -48,16 +49,16 @@ Tally::Lines Tally::lines_for(const Job& job, const Outcome& outcome) const {
   return lines;
 }
 
-void Tally::draw_bar() {
+void Tally::draw_bar(const std::string& note) {
   double done = finished_share_;
   for (const auto& [number, share] : running_) done += share;
-  bar_.show(done, free_share_);
+  bar_.show(done, free_share_, note);
 }
 
-void Tally::show_progress(const Job& job, double fraction) {
+void Tally::show_progress(const Job& job, double fraction, const std::string& note) {
   const std::lock_guard lock(mutex_);
   running_[job.number] = job.share * fraction;
-  draw_bar();
+  draw_bar(note);
 }
 
 void Tally::add(const Job& job, const Outcome& outcome) {
@@ -68,7 +69,7 @@ void Tally::add(const Job& job, const Outcome& outcome) {
   status_ = std::max(status_, outcome.failure.status);
   if (outcome.failure.status != exit_done) {
     failed_.push_back(name_of(job));
-    free_share_ += job.share;
+    if (!outcome.has_result()) free_share_ += job.share;
   } else if (!outcome.skipped.empty()) {
     ++skipped_;
     free_share_ += job.share;

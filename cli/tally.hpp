@@ -1,4 +1,4 @@
-// The reports of a run of `apply`, printed in the order of the jobs, and its summary.
+// The reports of a batch, printed in the order of the jobs, and its summary.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +10,24 @@
 #include "cli/failure.hpp"
 #include "cli/jobs.hpp"
 #include "cli/json.hpp"
+#include "cli/pipeline.hpp"
 
 namespace pairmat::cli {
 
 struct Outcome {
-  Json run;             // If the job was done.
+  Json run;             // If a result was written.
   std::string skipped;  // Or else why it was not needed.
   Failure failure;
+
+  bool has_result() const { return !run.keys().empty(); }
 };
 
 // For any thread.
 class Tally {
  public:
-  Tally(bool json, bool is_batch) : json_(json), is_batch_(is_batch) {}
+  Tally(bool json, bool is_batch, const Task& task) : json_(json), is_batch_(is_batch), task_(task) {}
 
-  void show_progress(const Job& job, double fraction);
+  void show_progress(const Job& job, double fraction, const std::string& note);
   void add(const Job& job, const Outcome& outcome);
 
   // Returns the worst exit status.
@@ -37,10 +40,11 @@ class Tally {
   };
 
   Lines lines_for(const Job& job, const Outcome& outcome) const;
-  void draw_bar();
+  void draw_bar(const std::string& note = "");
 
   const bool json_;
   const bool is_batch_;
+  const Task& task_;
   Stopwatch stopwatch_;
   ProgressBar bar_;
 

@@ -21,10 +21,10 @@ std::int64_t points_to_check(const std::string& rows) {
 data::Array stored_y(const data::hdf5::Object& result, const Problem& problem) {
   const std::optional<data::Field> stored = data::find_field(result, "y");
   if (!stored) data::refuse("{}: there is no /y", result.file());
-  data::Cloud cloud = problem.y_cloud;
+  data::Cloud cloud = problem.result_cloud;
   cloud.stored_in_columns = cloud.stored_in_columns && !data::is_result(result);
-  data::Field y = data::per_point(*stored, cloud, problem.y_components);
-  const data::Array expected = problem.new_y();
+  data::Field y = data::per_point(*stored, cloud, problem.result_components);
+  const data::Array expected = problem.new_result();
   if (data::count_of(y.shape) != expected.size()) {
     data::refuse("{} has the shape {}, but this product has {}", y.label(),
                  data::to_string(stored->shape), data::to_string(expected.shape()));
@@ -58,6 +58,10 @@ Json compare(const ValidateRequest& request) {
   std::optional<data::hdf5::Object> result;
   if (!request.result.empty()) {
     result = data::open_result(request.result);
+    if (result->has_attribute("converged")) {
+      data::refuse("{0}: it holds a solution, not a product; validate --x {0}:/x checks A x",
+                   request.result);
+    }
     if (data::is_result(*result)) settings = with_recorded(settings, *result);
     if (settings.device.empty()) settings.device = "cpu";  // Only the reference runs.
   }
@@ -67,9 +71,9 @@ Json compare(const ValidateRequest& request) {
   problem.expect_one_product();
   // A stored result needs its tolerance as the bound, but no plan for a product.
   if (result) problem.options.method = PAIRMAT_EXACT;
-  if (!problem.has_x()) problem.use_random_x(1, request.seed);
-  const data::Array y = result ? stored_y(*result, problem) : problem.new_y();
-  const Check check{problem.flat(problem.x()),     problem.flat(y), problem.operation,
+  if (!problem.has_given()) problem.use_random_x(1, request.seed);
+  const data::Array y = result ? stored_y(*result, problem) : problem.new_result();
+  const Check check{problem.flat(problem.given()),     problem.flat(y), problem.operation,
                     points_to_check(request.rows), request.seed,    request.bound};
 
   const Stopwatch setup;

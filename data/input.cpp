@@ -184,6 +184,11 @@ bool Input::is_the_layouts_own(const Field& points) const {
   }
 }
 
+std::optional<Field> Input::default_right_hand_side(const Field& points) const {
+  std::optional<Field> field = find("/b");
+  return field && !field->shares_origin_with(points) ? field : std::nullopt;
+}
+
 Names Input::possible_vectors(const Field& points) const {
   Names names;
   for (const std::string& name : layout().quantities(parts().front())) {

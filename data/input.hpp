@@ -46,6 +46,9 @@ class Input {
   // /x, or the masses or charges, unless they are coordinates of these points.
   std::optional<Field> default_vector(const Field& points) const;
 
+  // /b, unless it is a coordinate of these points.
+  std::optional<Field> default_right_hand_side(const Field& points) const;
+
   // What has a value for each of the points, and is not one of their coordinates.
   Names possible_vectors(const Field& points) const;
 

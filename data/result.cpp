@@ -1,7 +1,6 @@
 #include "data/result.hpp"
 
 #include "data/error.hpp"
-#include "data/hdf5/image.hpp"
 #include "data/whole_file.hpp"
 #include "data/xdmf.hpp"
 
@@ -10,7 +9,8 @@ namespace pairmat::data {
 constexpr const char* version_attribute = "format_version";
 
 void write_result(const std::filesystem::path& file, const Result& result, bool replace) {
-  hdf5::Contents contents{{{"y", result.y}}, {result.provenance.begin(), result.provenance.end()}};
+  hdf5::Contents contents{{{result.name, result.values}}, result.provenance};
+  if (result.history.present()) contents.datasets["history"] = result.history;
   contents.attributes[version_attribute] = result_format_version;
   const std::string xdmf =
       result.points.present() ? add_view(contents, result, file.filename()) : "";
@@ -32,7 +32,7 @@ std::filesystem::path side_file_of(std::filesystem::path result) {
 
 bool is_result(const hdf5::Object& root) {
   return root.has_attribute(version_attribute) && root.has_attribute("pairmat_version") &&
-         root.has("y");
+         (root.has("y") || root.has("x"));
 }
 
 hdf5::Object open_result(const std::string& file) {

@@ -1,12 +1,12 @@
-// Result files: /y, where it came from, and on request the side file for ParaView.
+// Result files: /y or /x, where it came from, and on request the side file for ParaView.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <string>
 
 #include "data/array.hpp"
+#include "data/hdf5/image.hpp"
 #include "data/hdf5/object.hpp"
 
 namespace pairmat::data {
@@ -14,10 +14,12 @@ namespace pairmat::data {
 inline constexpr std::int64_t result_format_version = 1;
 
 struct Result {
-  Array y;
-  std::map<std::string, std::string> provenance;
-  std::int64_t components = 1;  // Of y at each point.
+  Array values;
+  hdf5::Attributes provenance;
+  std::int64_t components = 1;  // Of the values at each point.
   Array points;                 // If present, they are stored, and the side file is written.
+  std::string name = "y";       // Of the values' dataset: y for a product, x for a solution.
+  Array history = {};           // A solve's residuals.
 };
 
 void write_result(const std::filesystem::path& file, const Result& result, bool replace);

@@ -25,12 +25,12 @@ Array in_three_dimensions(const Array& points) {
   return padded;
 }
 
-// Every `stride`-th real of y, as (points, components).
+// Every `stride`-th real of the values, as (points, components).
 Array strand(const Result& result, std::int64_t components, std::int64_t first,
              std::int64_t stride) {
   Array array({result.points.rows(), components});
   const std::span<double> values = array.reals();
-  for (std::int64_t k = 0; k < std::ssize(values); ++k) values[k] = result.y[first + k * stride];
+  for (std::int64_t k = 0; k < std::ssize(values); ++k) values[k] = result.values[first + k * stride];
   return array;
 }
 
@@ -72,10 +72,10 @@ std::string add_view(hdf5::Contents& contents, const Result& result, const std::
 
   // XDMF has scalars and vectors of three, so other components are shown one by one.
   const std::int64_t components = result.components == 3 ? 3 : 1;
-  const std::int64_t parts = result.y.scalar().reals();
-  const std::int64_t strands = result.y.width() / components * parts;
+  const std::int64_t parts = result.values.scalar().reals();
+  const std::int64_t strands = result.values.width() / components * parts;
   for (std::int64_t k = 0; k < strands; ++k) {
-    std::string name = strands > parts ? fmt::format("y_{}", k / parts) : "y";
+    std::string name = strands > parts ? fmt::format("{}_{}", result.name, k / parts) : result.name;
     if (parts == 2) name += k % 2 == 0 ? "_real" : "_imag";
     const std::string dataset = strands == 1 ? name : "view_" + name;
     if (strands > 1) contents.datasets[dataset] = strand(result, components, k, strands);

@@ -57,6 +57,8 @@ std::string file_image(const Contents& contents) {
     if (const auto* text = std::get_if<std::string>(&value)) {
       const char* characters = text->c_str();
       add_attribute(*file, name, *text_type, static_cast<const void*>(&characters));
+    } else if (const auto* real = std::get_if<double>(&value)) {
+      add_attribute(*file, name, H5T_NATIVE_DOUBLE, real);
     } else {
       add_attribute(*file, name, H5T_NATIVE_INT64, &std::get<std::int64_t>(value));
     }

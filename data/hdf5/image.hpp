@@ -9,9 +9,11 @@
 
 namespace pairmat::data::hdf5 {
 
+using Attributes = std::map<std::string, std::variant<std::string, std::int64_t, double>>;
+
 struct Contents {
   std::map<std::string, Array> datasets;
-  std::map<std::string, std::variant<std::string, std::int64_t>> attributes;  // Of the root.
+  Attributes attributes;  // Of the root.
 };
 
 // The bytes of an HDF5 file, which depend on nothing but the contents. HDF5 does not recover from
