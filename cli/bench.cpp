@@ -47,8 +47,8 @@ Json time_products(const BenchRequest& request, const Problem& problem, const Op
     transfer.push_back(parts["transfer_seconds"].number());
     bar.show(static_cast<double>(whole.size()) / static_cast<double>(repeats));
   }
-  const double pairs =
-      static_cast<double>(problem.given_cloud.count()) * static_cast<double>(problem.result_cloud.count());
+  const double pairs = static_cast<double>(problem.given_cloud.count()) *
+                       static_cast<double>(problem.result_cloud.count());
   return describe_run(problem, op)
       .erase("kernel_source")
       .set("vectors", problem.vectors())
@@ -76,9 +76,9 @@ Json measure(const BenchRequest& request) {
   const double setup_seconds = setup.seconds();
   Json report = time_products(request, problem, op, y).set("setup_seconds", setup_seconds);
   require_finite(y);
-  add_validation(
-      report, problem,
-      op.validate({problem.flat(problem.given()), problem.flat(y), problem.operation, checked_points}));
+  add_validation(report, problem,
+                 op.validate({problem.flat(problem.given()), problem.flat(y), problem.operation,
+                              checked_points}));
   return report;
 }
 

@@ -32,8 +32,9 @@ Examples:
   pairmat apply snapshots/ -o results/ --kernel laplace --resume
   pairmat apply run.h5 -o results/ --kernel laplace --step all --shard 3/8)"};
 
-inline constexpr Page solve{"Solves A x = b and writes /x",
-                            R"(A REF is as in apply. A solve that does not converge exits with 1, and stores its best iterate
+inline constexpr Page solve{
+    "Solves A x = b and writes /x",
+    R"(A REF is as in apply. A solve that does not converge exits with 1, and stores its best iterate
 with the attribute converged = 0. --resume tries those again.
 
 Examples:

@@ -92,7 +92,8 @@ class Pipeline {
     std::unique_lock compiler = wait_for_compiler();
     Problem problem = load_problem(settings, job.input, Need::everything);
     task_.adjust(problem);
-    if (request_.xdmf) data::check_viewable(problem.result_cloud.dimension(), job.output.filename());
+    if (request_.xdmf)
+      data::check_viewable(problem.result_cloud.dimension(), job.output.filename());
     for (const std::string& piece : job.input.layout().pieces()) problem.files.insert(piece);
     outputs_.prepare(job.output, problem.files);
     const std::string digest = fingerprint(settings, problem);
@@ -113,9 +114,11 @@ class Pipeline {
     problem = {};
     data::write_result(job.output, result, action == Outputs::Action::replace);
     if (!run.has("message")) return {run, "", {}};
-    return {run, "",
-            {exit_numerical, fmt::format("{}: {}; {} holds the best iterate, marked as not converged",
-                                         job.file, run["message"].text(), job.output.string())}};
+    return {
+        run,
+        "",
+        {exit_numerical, fmt::format("{}: {}; {} holds the best iterate, marked as not converged",
+                                     job.file, run["message"].text(), job.output.string())}};
   }
 
   // Until one operator is ready, jobs that went on side by side would each compile the same code.
@@ -176,6 +179,8 @@ class Pipeline {
 
 }  // namespace
 
-int run_batch(const BatchRequest& request, const Task& task) { return Pipeline(request, task).run(); }
+int run_batch(const BatchRequest& request, const Task& task) {
+  return Pipeline(request, task).run();
+}
 
 }  // namespace pairmat::cli

@@ -259,12 +259,14 @@ void Problem::use_random_x(std::int64_t vectors, std::uint64_t seed) {
 data::Array Problem::new_result() const {
   data::Shape shape{result_cloud.count()};
   if (result_components > 1) shape.push_back(result_components);
-  if (given().shape().size() == 3 && (vectors() > 1 || given_components > 1)) shape.push_back(vectors());
+  if (given().shape().size() == 3 && (vectors() > 1 || given_components > 1))
+    shape.push_back(vectors());
   const auto is_complex = [&](const char* role) {
     return arrays.contains(role) && arrays.at(role).scalar().complex;
   };
-  const bool complex = complex_kernel ||
-                       std::ranges::any_of(std::array{"x", "b", "guess", "weights", "left", "shift"}, is_complex);
+  const bool complex =
+      complex_kernel ||
+      std::ranges::any_of(std::array{"x", "b", "guess", "weights", "left", "shift"}, is_complex);
   data::check_size(shape, {false, complex}, "the result");
   return data::Array(shape, {false, complex});
 }

@@ -77,7 +77,8 @@ std::string fingerprint(const Settings& settings, const Problem& problem) {
   text += fmt::format("\n{} {} {}", options.tolerance, static_cast<int>(options.method),
                       options.applies);
   // How a solve got within its rtol does not matter, so a batch can be resumed by other means.
-  if (!settings.rtol.empty()) text += fmt::format(" {}", parse_amount("--rtol", settings.rtol, false));
+  if (!settings.rtol.empty())
+    text += fmt::format(" {}", parse_amount("--rtol", settings.rtol, false));
   for (const auto& [role, array] : problem.arrays) {
     if (role == "guess") continue;
     text += fmt::format("\n{} {} {} {} {}", role, data::to_string(array.shape()),
@@ -87,7 +88,7 @@ std::string fingerprint(const Settings& settings, const Problem& problem) {
 }
 
 data::hdf5::Attributes provenance(const Settings& settings, const std::string& input,
-                                              const Json& run) {
+                                  const Json& run) {
   Json options;
   for (const auto& [name, member] : single_options) {
     if (!(settings.*member).empty()) options.set(name, settings.*member);

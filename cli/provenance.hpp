@@ -17,7 +17,7 @@ std::string fingerprint(const Settings& settings, const Problem& problem);
 
 // The result's attributes. They hold no timings, so that one job always gives the same bytes.
 data::hdf5::Attributes provenance(const Settings& settings, const std::string& input,
-                                              const Json& run);
+                                  const Json& run);
 
 // Fills what was not given from a result's record. Code is never taken from a file: only the name
 // of a built-in kernel is.

@@ -37,7 +37,7 @@ Side oriented(const StoredPoints& stored, const Settings& settings, data::Hints 
 }
 
 void find_vector(const Settings& settings, const Input& input, const StoredPoints& points,
-            Selection& selection) {
+                 Selection& selection) {
   if (const std::string& named = settings.solves ? settings.b : settings.x; !named.empty()) {
     selection.vector = input.field(named);
     return;
@@ -61,7 +61,8 @@ Selection select_with(const Settings& settings, const Input& input, const Stored
   find_vector(settings, input, on_targets ? *targets : sources, selection);
   // The side with the vector goes first, and its dimension tells how the other is stored.
   const bool targets_first = on_targets && selection.vector && !selection.vector->is_constant;
-  const Side first = oriented(targets_first ? *targets : sources, settings, {{}, selection.vector, 0});
+  const Side first =
+      oriented(targets_first ? *targets : sources, settings, {{}, selection.vector, 0});
   selection.sources = first;
   if (!targets) return selection;
   const Side second =
@@ -85,7 +86,8 @@ std::optional<std::int64_t> chosen_step(const Settings& settings) {
 }
 
 Input open_input(const std::string& file, const Settings& settings) {
-  if (settings.step == "all") data::refuse("--step all is for apply, solve and info; give one step here");
+  if (settings.step == "all")
+    data::refuse("--step all is for apply, solve and info; give one step here");
   return file.empty() ? Input() : Input(file).choose({chosen_step(settings), settings.species});
 }
 

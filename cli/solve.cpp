@@ -115,10 +115,11 @@ class Inversion final : public Task {
   }
 
   data::Names summarise(const Json& run) const override {
-    return {fmt::format("{} converged in {} to a residual of {:.2e}", run["solver"].text(),
-                        counted(run["iterations"].integer(), "iteration"), run["residual"].number()),
-            fmt::format("set-up {}, solve {}", duration(run["setup_seconds"].number()),
-                        duration(run["solve_seconds"].number()))};
+    return {
+        fmt::format("{} converged in {} to a residual of {:.2e}", run["solver"].text(),
+                    counted(run["iterations"].integer(), "iteration"), run["residual"].number()),
+        fmt::format("set-up {}, solve {}", duration(run["setup_seconds"].number()),
+                    duration(run["solve_seconds"].number()))};
   }
 
   SolveOptions how_;

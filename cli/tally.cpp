@@ -18,7 +18,8 @@ std::string json_line(const Job& job, const Outcome& outcome) {
   line.erase("kernel_source").set("input", job.file);
   if (job.step) line.set("step", *job.step);
   const bool failed = outcome.failure.status != exit_done;
-  if (failed ? outcome.has_result() : job.first_piece.empty()) line.set("output", job.output.string());
+  if (failed ? outcome.has_result() : job.first_piece.empty())
+    line.set("output", job.output.string());
   if (failed) return with_failure(line, outcome.failure).dump();
   if (!outcome.skipped.empty()) line.set("message", outcome.skipped);
   return line.set("status", outcome.skipped.empty() ? "done" : "skipped").dump();

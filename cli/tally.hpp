@@ -25,7 +25,8 @@ struct Outcome {
 // For any thread.
 class Tally {
  public:
-  Tally(bool json, bool is_batch, const Task& task) : json_(json), is_batch_(is_batch), task_(task) {}
+  Tally(bool json, bool is_batch, const Task& task)
+      : json_(json), is_batch_(is_batch), task_(task) {}
 
   void show_progress(const Job& job, double fraction, const std::string& note);
   void add(const Job& job, const Outcome& outcome);

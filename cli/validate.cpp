@@ -73,7 +73,7 @@ Json compare(const ValidateRequest& request) {
   if (result) problem.options.method = PAIRMAT_EXACT;
   if (!problem.has_given()) problem.use_random_x(1, request.seed);
   const data::Array y = result ? stored_y(*result, problem) : problem.new_result();
-  const Check check{problem.flat(problem.given()),     problem.flat(y), problem.operation,
+  const Check check{problem.flat(problem.given()), problem.flat(y), problem.operation,
                     points_to_check(request.rows), request.seed,    request.bound};
 
   const Stopwatch setup;

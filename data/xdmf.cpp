@@ -30,7 +30,8 @@ Array strand(const Result& result, std::int64_t components, std::int64_t first,
              std::int64_t stride) {
   Array array({result.points.rows(), components});
   const std::span<double> values = array.reals();
-  for (std::int64_t k = 0; k < std::ssize(values); ++k) values[k] = result.values[first + k * stride];
+  for (std::int64_t k = 0; k < std::ssize(values); ++k)
+    values[k] = result.values[first + k * stride];
   return array;
 }
 

@@ -23,7 +23,7 @@ def products(A: pairmat.Operator, x: Any) -> dict[str, Callable[[], object]]:
     result = torch.empty_like(tensor)
     wait = torch.cuda.synchronize if on_gpu else lambda: None
     y = np.empty_like(x)
-    core: Any = A._shared.core
+    core: Any = A._engine.core
     export = torch.utils.dlpack.to_dlpack
     calls: dict[str, Callable[[], object]] = {
         "bare": lambda: (core.apply(export(tensor), export(result), 0, 0), wait()),

@@ -61,8 +61,9 @@ std::vector<std::int64_t> copy(const Indices& indices) {
   return {indices.data(), indices.data() + indices.size()};
 }
 
-auto to_numpy(std::vector<std::int64_t>& values) {
-  return nb::ndarray<nb::numpy, std::int64_t>(values.data(), {values.size()}).cast();
+template <class T>
+auto to_numpy(std::vector<T>& values) {
+  return nb::ndarray<nb::numpy, T>(values.data(), {values.size()}).cast();
 }
 
 bool no_signal_came(double /*fraction_done*/) {
@@ -111,12 +112,45 @@ void create(Operator* self, const std::string& kernel, const std::string& at_zer
   new (self) Operator(Library::linked(), options, no_signal_came);
 }
 
-void apply(const Operator& op, const Tensor& x, const Tensor& y, int operation,
-           std::uintptr_t stream) {
+template <class Map>
+void apply(const Map& op, const Tensor& x, const Tensor& y, int operation, std::uintptr_t stream) {
   if (x.ndim() == 2 && x.shape(1) == 0) return;  // The library would take it to be absent.
   op.apply(view(x), view(y),
            {.operation = static_cast<pairmat_operation>(operation),
             .stream = reinterpret_cast<void*>(stream)});
+}
+
+nb::tuple solve(const Operator& op, const Tensor& b, const Tensor& x, int operation, bool has_guess,
+                nb::handle callback, double rtol, std::int64_t max_iterations, int solver,
+                int restart, bool plain_products, int preconditioning,
+                const Preconditioner* preconditioner) {
+  const auto monitor = [callback](std::int64_t iterations, double residual) {
+    const nb::gil_scoped_acquire locked;
+    no_signal_came(0);
+    return callback.is_none() || !nb::bool_(callback(iterations, residual));
+  };
+  Solution found = [&] {
+    const nb::gil_scoped_release unlocked;
+    return op.solve(view(b), view(x),
+                    {.operation = static_cast<pairmat_operation>(operation),
+                     .rtol = rtol,
+                     .max_iterations = max_iterations,
+                     .solver = static_cast<pairmat_solver>(solver),
+                     .restart = restart,
+                     .has_guess = has_guess,
+                     .plain_products = plain_products,
+                     .preconditioning = static_cast<pairmat_preconditioning>(preconditioning),
+                     .preconditioner = preconditioner,
+                     .monitor = monitor});
+  }();
+  return nb::make_tuple(found.converged(), found.iterations, found.residual, found.seconds,
+                        to_numpy(found.history), found.report, found.message);
+}
+
+void precondition(Preconditioner* self, const Operator& op, int neighbours, int landmarks,
+                  bool definite) {
+  const nb::gil_scoped_release unlocked;
+  new (self) Preconditioner(op, {neighbours, landmarks, definite});
 }
 
 auto validate(const Operator& op, const Tensor& x, const Tensor& y, int operation,
@@ -155,9 +189,16 @@ NB_MODULE(_core, module) {
   module.attr("version") = Library::linked().api().version;
   module.def("describe", [] { return Library::linked().describe(); }, Unlocked());
   module.def("pairs_within", pairs_within);
+  nb::class_<Preconditioner>(module, "Preconditioner")
+      .def("__init__", precondition)
+      .def("apply", apply<Preconditioner>, Unlocked())
+      .def("describe", &Preconditioner::describe, Unlocked());
   nb::class_<Operator>(module, "Operator")
       .def("__init__", create)
-      .def("apply", apply, Unlocked())
+      .def("apply", apply<Operator>, Unlocked())
+      .def("solve", solve, "b"_a, "x"_a, "operation"_a, "has_guess"_a, "callback"_a.none(),
+           "rtol"_a, "max_iterations"_a, "solver"_a, "restart"_a, "plain_products"_a,
+           "preconditioning"_a, "preconditioner"_a.none())
       .def("validate", validate, "x"_a.none(), "y"_a.none(), "operation"_a, "max_points"_a,
            "seed"_a, "bound"_a, Unlocked())
       .def("shape", shape, Unlocked())

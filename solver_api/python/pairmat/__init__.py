@@ -9,8 +9,19 @@ import scipy.sparse
 from . import _core
 from ._arrays import host_copy
 from ._operator import Operator, Validation
+from ._preconditioner import Preconditioner
+from ._solve import NotConverged, Report, solve
 
-__all__ = ["Operator", "Validation", "describe", "pairs_within"]
+__all__ = [
+    "NotConverged",
+    "Operator",
+    "Preconditioner",
+    "Report",
+    "Validation",
+    "describe",
+    "pairs_within",
+    "solve",
+]
 __version__: str = _core.version
 
 

@@ -12,7 +12,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from ._operator import Operator
+    from ._linear_map import LinearMap
 
 _NATIVE = frozenset(map(np.dtype, "fdFD"))
 
@@ -21,7 +21,7 @@ class Adapter(Protocol):
     def to_host(self, array: Any, name: str) -> Any:
         """The array as NumPy can read it."""
 
-    def multiply(self, matrix: Operator, x: Any) -> Any:
+    def multiply(self, matrix: LinearMap, x: Any) -> Any:
         """matrix @ x, as the same kind of array on the same device."""
 
 
@@ -53,7 +53,7 @@ class NumPy:
     def to_host(self, array: Any, name: str) -> Any:
         return array
 
-    def multiply(self, matrix: Operator, x: Any) -> Any:
+    def multiply(self, matrix: LinearMap, x: Any) -> Any:
         if type(x) is not np.ndarray:
             x = as_numpy(x, "x")
         read, written = vector_types(matrix.dtype, x.dtype)
@@ -61,6 +61,8 @@ class NumPy:
         if x.dtype != read or not x.flags.aligned or any(s % x.itemsize for s in x.strides):
             x = np.array(x, read, order="C")
         y = np.empty(matrix._product_shape(x.shape), written)
+        if (guess := matrix._first_guess()) is not None:
+            y[...] = host_copy(guess, "x0")
         matrix._apply(x, y)
         return y
 
@@ -72,11 +74,13 @@ class CuPy:
     def to_host(self, array: Any, name: str) -> Any:
         return array.get()
 
-    def multiply(self, matrix: Operator, x: Any) -> Any:
+    def multiply(self, matrix: LinearMap, x: Any) -> Any:
         read, written = vector_types(matrix.dtype, x.dtype)
         with x.device as device:
             x = x.astype(read, copy=False)
             y = self.cupy.empty(matrix._product_shape(x.shape), written)
+            if (guess := matrix._first_guess()) is not None:
+                y[...] = self.cupy.asarray(guess)
             stream = self.cupy.cuda.get_current_stream().ptr
             # -1: no synchronisation, since the product runs on the stream that made the arrays.
             matrix._apply(x.__dlpack__(stream=-1), y.__dlpack__(stream=-1), device.id, stream)

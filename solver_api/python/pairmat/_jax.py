@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from ._arrays import vector_types
 
 if TYPE_CHECKING:
-    from ._operator import Operator
+    from ._linear_map import LinearMap
 
 
 def _concrete(array: Any, name: str) -> Any:
@@ -32,17 +31,19 @@ class Jax:
     def to_host(self, array: Any, name: str) -> Any:
         return _concrete(array, name)
 
-    def multiply(self, matrix: Operator, x: Any) -> Any:
+    def multiply(self, matrix: LinearMap, x: Any) -> Any:
         x = _concrete(x, "x")
         # Unless 64-bit types are enabled, JAX has only their 32-bit halves.
         read, written = map(jax.dtypes.canonicalize_dtype, vector_types(matrix.dtype, x.dtype))
         x = (x if x.dtype == read else x.astype(read)).block_until_ready()
         # Nothing else has seen y yet, so it is safe to write to.
-        y = _zeros(matrix._product_shape(x.shape), written, x.device)().block_until_ready()
+        y = _zeros(matrix._product_shape(x.shape), written, x.device)()
+        if (guess := matrix._first_guess()) is not None:
+            y = y + jax.device_put(_concrete(guess, "x0"), x.device).astype(written)
+        y.block_until_ready()
         if x.device.platform == "cpu":
             matrix._apply(x, y)
         else:
             matrix._apply(x, y, x.device.local_hardware_id)
-            # Calls on one operator are ordered, and this one returns only when it is complete.
-            matrix.entries(np.arange(min(y.size, 1)), np.arange(min(x.size, 1)))
+            matrix._engine.wait()
         return y

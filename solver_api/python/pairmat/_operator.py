@@ -1,4 +1,4 @@
-"""The operator as a SciPy LinearOperator that takes any library's arrays."""
+"""The operator: making it, changing it, and reading and checking its entries."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse.linalg import LinearOperator
 
-from ._arrays import adapter_for, host_copy
+from ._arrays import host_copy
+from ._linear_map import LinearMap
 from ._setup import Setup, Shared, choice, host_copies, split_correction
 
 _DERIVATIVES = (None, "normal", "gradient", "value_and_gradient")  # As in pairmat_derivative.
@@ -35,7 +35,7 @@ class Validation:
         return self.passed
 
 
-class Operator(LinearOperator):  # type: ignore[misc]
+class Operator(LinearMap):
     """diag(left) @ K @ diag(weights) + diag(shift) + correction, K[i, j] = kernel(p_i, q_j).
 
     `kernel` is a built-in's name, an expression or a C++ file. `points` has a row for each source
@@ -45,8 +45,7 @@ class Operator(LinearOperator):  # type: ignore[misc]
     the fastest method that keeps it, with the set-up weighed against `applies` products (100).
     """
 
-    shape: tuple[int, int]
-    dtype: np.dtype[Any]
+    _engine: Shared
 
     def __init__(
         self,
@@ -104,38 +103,18 @@ class Operator(LinearOperator):  # type: ignore[misc]
         if correction is not None and correction.shape != self.shape:
             raise ValueError(f"correction has shape {correction.shape}, but A has {self.shape}")
 
-    def _attach(self, shared: Shared, transposed: bool, conjugated: bool) -> None:
-        rows, columns, is_complex, self._device_index = shared.core.shape()
-        code = "f" if shared.setup.single else "d"
-        dtype = np.dtype(code.upper() if is_complex else code)
-        super().__init__(dtype, (columns, rows) if transposed else (rows, columns))
-        self._shared = shared
-        self._transposed = transposed
-        self._conjugated = conjugated and is_complex
-        self._operation = 1 + self._conjugated if transposed else 0  # As in pairmat_operation.
-        # The library has no operation for A.T.H, so that one conjugates its vectors.
-        self._conjugates_vectors = self._conjugated and not transposed
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _view, (self._shared, self._transposed, self._conjugated)
-
     def __repr__(self) -> str:
-        kernel = self._shared.setup.kernel
+        kernel = self._engine.setup.kernel
         return f"<pairmat.Operator {kernel!r}, {self.shape}, {self.dtype}, on {self.device}>"
-
-    @property
-    def device(self) -> str:
-        """Where products run: "cpu" or "cuda:N"."""
-        return "cpu" if self._device_index < 0 else f"cuda:{self._device_index}"
 
     def describe(self) -> dict[str, Any]:
         """The kernel, parameters, device, method, tolerance, precision and coincident points."""
-        description: dict[str, Any] = json.loads(self._shared.core.describe())
+        description: dict[str, Any] = json.loads(self._engine.core.describe())
         return description
 
     def diagonal(self) -> NDArray[Any]:
         values = np.empty(min(self.shape), self.dtype)
-        self._shared.core.diagonal(values)
+        self._engine.core.diagonal(values)
         return values.conj() if self._conjugated else values
 
     def entries(self, rows: ArrayLike, columns: ArrayLike) -> NDArray[Any]:
@@ -143,17 +122,17 @@ class Operator(LinearOperator):  # type: ignore[misc]
         down, across = map(_indices, np.ix_(np.asarray(rows), np.asarray(columns)), self.shape)
         block = np.empty((len(down), len(across)), self.dtype)
         if block.size and self._transposed:
-            self._shared.core.entries(across, down, block.T)
+            self._engine.core.entries(across, down, block.T)
         elif block.size:
-            self._shared.core.entries(down, across, block)
+            self._engine.core.entries(down, across, block)
         return block.conj() if self._conjugated else block
 
     def set_params(self, params: Mapping[str, Any]) -> None:
         """Changes these parameters and keeps the others. It compiles nothing."""
         values = host_copies(params)
-        self._shared.core.set_parameters(values)
-        self._shared.setup.params |= values
-        self._shared.revision += 1
+        self._engine.core.set_parameters(values)
+        self._engine.setup.params |= values
+        self._engine.revision += 1
 
     def move_points(
         self,
@@ -166,11 +145,11 @@ class Operator(LinearOperator):  # type: ignore[misc]
         """Gives the same number of points new coordinates or attributes."""
         arrays = host_copies(dict(points=points, targets=targets))
         of_sources, of_targets = host_copies(attributes), host_copies(target_attributes)
-        self._shared.core.move_points(arrays, of_sources, of_targets)
-        self._shared.setup.arrays |= arrays
-        self._shared.setup.attributes |= of_sources
-        self._shared.setup.target_attributes |= of_targets
-        self._shared.revision += 1
+        self._engine.core.move_points(arrays, of_sources, of_targets)
+        self._engine.setup.arrays |= arrays
+        self._engine.setup.attributes |= of_sources
+        self._engine.setup.target_attributes |= of_targets
+        self._engine.revision += 1
 
     def validate(
         self, x: Any = None, y: Any = None, *, max_points: int = 0, seed: int = 0, bound: float = 0
@@ -184,63 +163,13 @@ class Operator(LinearOperator):  # type: ignore[misc]
         if self._conjugates_vectors:
             given = {name: vector.conj() for name, vector in given.items()}
         x, y = given.get("x"), given.get("y")
-        check = self._shared.core.validate
+        check = self._engine.core.validate
         return Validation(*check(x, y, self._operation, max_points, seed, bound))
 
-    def matmat(self, x: Any) -> Any:
-        """The product with a vector or a matrix, as the same kind of array."""
-        kind: type = type(x)
-        adapter = adapter_for(kind)
-        if self._conjugates_vectors:
-            plain = _view(self._shared, transposed=False, conjugated=False)
-            return adapter.multiply(plain, x.conj() if hasattr(x, "conj") else np.conj(x)).conj()
-        return adapter.multiply(self, x)
 
-    def rmatmat(self, x: Any) -> Any:
-        return self.H.matmat(x)
-
-    # SciPy's own versions would turn every array into NumPy's.
-    matvec = _matvec = _matmat = matmat
-    rmatvec = _rmatvec = _rmatmat = rmatmat
-
-    def dot(self, x: Any) -> Any:
-        return super().dot(x) if isinstance(x, _COMPOSABLE) else self.matmat(x)
-
-    def __matmul__(self, x: Any) -> Any:
-        return super().__matmul__(x) if isinstance(x, _COMPOSABLE) else self.matmat(x)
-
-    def __rmatmul__(self, x: Any) -> Any:
-        x = x if hasattr(x, "ndim") else np.asarray(x)
-        return self.T.matmat(x.T).T if x.ndim == 2 else self.T.matmat(x)
-
-    def _transpose(self) -> Operator:
-        return _view(self._shared, not self._transposed, self._conjugated)
-
-    def _adjoint(self) -> Operator:
-        return _view(self._shared, not self._transposed, not self._conjugated)
-
-    T = property(_transpose, doc="The transpose, which shares this operator's state.")
-    H = property(_adjoint, doc="The adjoint, which shares this operator's state.")
-
-    def _product_shape(self, given: tuple[int, ...]) -> tuple[int, ...]:
-        rows, columns = self.shape
-        if not 0 < len(given) < 3 or given[0] != columns:
-            raise ValueError(f"x has shape {tuple(given)}, not ({columns},) or ({columns}, k)")
-        return (rows,) if len(given) == 1 else (rows, given[1])
-
-    def _apply(self, x: object, y: object, gpu: int | None = None, stream: int = 0) -> None:
-        if gpu is not None and gpu != self._device_index:
-            raise ValueError(f"x is on cuda:{gpu}, but the operator is on {self.device}")
-        self._shared.core.apply(x, y, self._operation, stream)
-
-
-_COMPOSABLE = (LinearOperator, int, float, complex, np.number)
-
-
-def _view(shared: Shared, transposed: bool, conjugated: bool) -> Operator:
-    view: Operator = object.__new__(Operator)
-    view._attach(shared, transposed, conjugated)
-    return view
+def require_operator(A: object) -> None:
+    if not isinstance(A, Operator):
+        raise TypeError(f"A must be a pairmat.Operator, not {type(A).__name__}")
 
 
 def _indices(given: NDArray[Any], count: int) -> NDArray[np.int64]:

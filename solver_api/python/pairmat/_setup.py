@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import operator
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -27,6 +28,13 @@ def choice(name: str, value: object, choices: tuple[object, ...]) -> int:
     if value not in choices:
         raise ValueError(f"{name} is {value!r}, but must be one of {choices}")
     return choices.index(value)
+
+
+def count_from(least: int, name: str, value: int | None) -> int:
+    """For None it is 0, the library's default."""
+    if value is not None and operator.index(value) < least:
+        raise ValueError(f"{name} is {value}, but must be at least {least}")
+    return 0 if value is None else min(int(value), 2**31 - 1)
 
 
 @dataclasses.dataclass
@@ -76,11 +84,24 @@ class Shared:
         fields = list(vars(setup).values())
         if kernel_source is None:
             self.core = _core.Operator(*fields)
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder) / Path(setup.kernel).name
-            file.write_text(kernel_source, encoding="utf-8")
-            self.core = _core.Operator(str(file), *fields[1:])
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                file = Path(folder) / Path(setup.kernel).name
+                file.write_text(kernel_source, encoding="utf-8")
+                self.core = _core.Operator(str(file), *fields[1:])
+        rows, columns, is_complex, self.device_index = self.core.shape()
+        self.shape = rows, columns
+        code = "f" if setup.single else "d"
+        self.dtype: np.dtype[Any] = np.dtype(code.upper() if is_complex else code)
+
+    def apply(self, x: object, y: object, operation: int, stream: int) -> None:
+        self.core.apply(x, y, operation, stream)
+
+    def wait(self) -> None:
+        # Calls on one operator are ordered, and this one returns only when it is complete.
+        if min(self.shape) > 0:
+            first = np.zeros(1, np.int64)
+            self.core.entries(first, first, np.empty((1, 1), self.dtype))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A kernel file travels as text: where it is unpickled, the path may hold something else.

@@ -10,10 +10,10 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
-from ._arrays import vector_types
+from ._arrays import host_copy, vector_types
 
 if TYPE_CHECKING:
-    from ._operator import Operator
+    from ._linear_map import LinearMap
 
 
 @functools.cache
@@ -34,13 +34,15 @@ def _is_tracked(x: torch.Tensor) -> bool:
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
 
 
-def _product(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
+def _product(matrix: LinearMap, x: torch.Tensor) -> torch.Tensor:
     read, written = _tensor_types(matrix.dtype, x.dtype)
     # DLPack would drop the flags that stand for a lazy conjugate or sign.
     if x.dtype is not read or x.is_conj() or x.is_neg():
         x = x.to(read).resolve_conj().resolve_neg()
     shape = matrix._product_shape(x.shape)
     y = x.new_empty(shape) if written is read else x.new_empty(shape, dtype=written)
+    if (guess := matrix._first_guess()) is not None:
+        y.copy_(guess.detach() if torch.is_tensor(guess) else torch.tensor(host_copy(guess, "x0")))
     if x.is_cuda:
         device = x.get_device()
         # torch.cuda.current_stream builds an object, which takes as long as a small product.
@@ -53,18 +55,18 @@ def _product(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(matrix: Operator, x: torch.Tensor) -> torch.Tensor:
+    def forward(matrix: LinearMap, x: torch.Tensor) -> torch.Tensor:
         return _product(matrix, x.detach())
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Operator, torch.Tensor], output: Any) -> None:
+    def setup_context(ctx: Any, inputs: tuple[LinearMap, torch.Tensor], output: Any) -> None:
         ctx.matrix, x = inputs
-        ctx.revision = ctx.matrix._shared.revision
+        ctx.revision = ctx.matrix._engine.revision
         ctx.is_complex = x.is_complex()
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        if ctx.revision != ctx.matrix._shared.revision:
+        if ctx.revision != ctx.matrix._engine.revision:
             raise RuntimeError("the operator's points or parameters changed before backward()")
         pulled = _tracked_product(ctx.matrix.H, gradient)
         return None, pulled if ctx.is_complex else pulled.real
@@ -75,7 +77,7 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def vmap(
-        _: Any, axes: tuple[None, int], matrix: Operator, x: torch.Tensor
+        _: Any, axes: tuple[None, int], matrix: LinearMap, x: torch.Tensor
     ) -> tuple[torch.Tensor, int]:
         x = x.movedim(axes[1], -1)
         y = _tracked_product(matrix, x.flatten(1))
@@ -93,7 +95,7 @@ class Torch:
             )
         return (array.float() if array.dtype == torch.bfloat16 else array).numpy(force=True)
 
-    def multiply(self, matrix: Operator, x: torch.Tensor) -> Any:
+    def multiply(self, matrix: LinearMap, x: torch.Tensor) -> Any:
         if torch._C._are_functorch_transforms_active() or _is_tracked(x):
             return _tracked_product(matrix, x)
         return _product(matrix, x)
