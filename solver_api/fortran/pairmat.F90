@@ -29,6 +29,7 @@ module pairmat
   use pairmat_arrays
   use pairmat_c
   use pairmat_operators
+  use pairmat_solves
   use pairmat_float64_calls
   use pairmat_float32_calls
   use pairmat_complex128_calls
@@ -42,5 +43,10 @@ module pairmat
   public :: pairmat_auto, pairmat_exact, pairmat_multipole
   public :: pairmat_no_transpose, pairmat_transpose, pairmat_adjoint
   public :: pairmat_normal_derivative, pairmat_gradient, pairmat_value_and_gradient
-  public :: pairmat_apply, pairmat_diagonal, pairmat_entries
+  public :: pairmat_apply, pairmat_diagonal, pairmat_entries, pairmat_solve
+  public :: pairmat_preconditioner, pairmat_solve_options, pairmat_solution
+  public :: pairmat_any_solver, pairmat_cg, pairmat_minres, pairmat_gmres
+  public :: pairmat_precondition_auto, pairmat_precondition_never, pairmat_precondition_always
+  public :: pairmat_unsolved, pairmat_converged, pairmat_iteration_limit, pairmat_stagnated
+  public :: pairmat_breakdown, pairmat_not_finite, pairmat_stopped
 end module

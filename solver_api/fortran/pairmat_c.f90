@@ -12,6 +12,11 @@ module pairmat_c
     enumerator :: pairmat_no_transpose = 0, pairmat_transpose, pairmat_adjoint
     enumerator :: pairmat_value = 0, pairmat_normal_derivative, pairmat_gradient
     enumerator :: pairmat_value_and_gradient
+    enumerator :: pairmat_any_solver = 0, pairmat_cg, pairmat_minres, pairmat_gmres
+    enumerator :: pairmat_precondition_auto = 0, pairmat_precondition_never
+    enumerator :: pairmat_precondition_always
+    enumerator :: pairmat_unsolved = 0, pairmat_converged, pairmat_iteration_limit
+    enumerator :: pairmat_stagnated, pairmat_breakdown, pairmat_not_finite, pairmat_stopped
   end enum
 
   type, bind(c) :: c_array
@@ -79,6 +84,31 @@ module pairmat_c
     real(c_double) :: worst_row_error = 0
   end type
 
+  type, bind(c) :: c_preconditioner_options
+    integer(c_size_t) :: struct_size = 0
+    integer(c_int32_t) :: neighbours = 0, landmarks = 0, definite = 0, reserved = 0
+  end type
+
+  type, bind(c) :: c_system
+    integer(c_size_t) :: struct_size = 0
+    type(c_array) :: b, x
+    integer(c_int64_t) :: operation = pairmat_no_transpose
+    real(c_double) :: rtol = 0
+    integer(c_int64_t) :: max_iterations = 0
+    integer(c_int32_t) :: solver = 0, restart = 0, has_guess = 0, plain_products = 0
+    integer(c_int64_t) :: preconditioning = 0
+    type(c_ptr) :: preconditioner = c_null_ptr
+    type(c_funptr) :: monitor = c_null_funptr
+    type(c_ptr) :: monitor_context = c_null_ptr
+  end type
+
+  type, bind(c) :: c_solution
+    integer(c_size_t) :: struct_size = 0
+    integer(c_int64_t) :: outcome = pairmat_unsolved, iterations = 0
+    real(c_double) :: residual = 0, seconds = 0
+    type(c_ptr) :: history = c_null_ptr, report = c_null_ptr
+  end type
+
   interface
     integer(c_int) function c_create(options, op) bind(c, name="pairmat_create")
       import
@@ -139,6 +169,41 @@ module pairmat_c
     integer(c_int) function c_describe(op, json) bind(c, name="pairmat_describe")
       import
       type(c_ptr), value :: op
+      type(c_ptr), intent(out) :: json
+    end function
+
+    integer(c_int) function c_solve(op, system, solution) bind(c, name="pairmat_solve")
+      import
+      type(c_ptr), value :: op
+      type(c_system), intent(in) :: system
+      type(c_solution), intent(inout) :: solution
+    end function
+
+    integer(c_int) function c_create_preconditioner(op, options, preconditioner) &
+      bind(c, name="pairmat_create_preconditioner")
+      import
+      type(c_ptr), value :: op
+      type(c_preconditioner_options), intent(in) :: options
+      type(c_ptr), intent(inout) :: preconditioner
+    end function
+
+    subroutine c_destroy_preconditioner(preconditioner) &
+      bind(c, name="pairmat_destroy_preconditioner")
+      import
+      type(c_ptr), value :: preconditioner
+    end subroutine
+
+    integer(c_int) function c_apply_preconditioner(preconditioner, product) &
+      bind(c, name="pairmat_apply_preconditioner")
+      import
+      type(c_ptr), value :: preconditioner
+      type(c_product), intent(in) :: product
+    end function
+
+    integer(c_int) function c_describe_preconditioner(preconditioner, json) &
+      bind(c, name="pairmat_describe_preconditioner")
+      import
+      type(c_ptr), value :: preconditioner
       type(c_ptr), intent(out) :: json
     end function
 

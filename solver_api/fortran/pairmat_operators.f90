@@ -5,7 +5,8 @@ module pairmat_operators
   use pairmat_c
   implicit none
   private
-  public :: pairmat_options, pairmat_operator, pairmat_message, multiply, report
+  public :: pairmat_options, pairmat_operator, pairmat_message
+  public :: linear_map, multiply, report, reported_text, text_at
 
   ! See pairmat_options in pairmat.h. What is not set is absent.
   type :: pairmat_options
@@ -23,12 +24,26 @@ module pairmat_operators
     integer(c_int64_t) :: applies = 0
   end type
 
-  type :: pairmat_operator
+  ! What pairmat_apply takes: an operator or a preconditioner.
+  type, abstract :: linear_map
+  contains
+    procedure(run_product), deferred :: run
+  end type
+
+  abstract interface
+    integer(c_int) function run_product(self, product)
+      import
+      class(linear_map), intent(in) :: self
+      type(c_product), intent(in) :: product
+    end function
+  end interface
+
+  type, extends(linear_map) :: pairmat_operator
     private
     type(c_ptr) :: op = c_null_ptr
     type(c_shape) :: shape
   contains
-    procedure :: create, destroy, rows, columns, device, handle
+    procedure :: create, destroy, rows, columns, device, handle, run
     procedure :: set_parameter, move_points, validate, describe
     procedure, private :: refuse_copy
     generic :: assignment(=) => refuse_copy
@@ -62,6 +77,17 @@ contains
       error stop 1
     end if
   end subroutine
+
+  ! The text that a call gave, or nothing if it failed.
+  function reported_text(status, address, stat) result(text)
+    integer(c_int), intent(in) :: status
+    type(c_ptr), intent(in) :: address
+    integer, intent(out), optional :: stat
+    character(:), allocatable :: text
+    text = ""
+    if (status == pairmat_success) text = text_at(address)
+    call report(status, stat)
+  end function
 
   subroutine create(self, options, stat)
     class(pairmat_operator), intent(inout) :: self
@@ -175,10 +201,8 @@ contains
     character(:), allocatable :: json
     type(c_ptr) :: address
     integer(c_int) :: status
-    json = ""
     status = c_describe(self%op, address)
-    if (status == pairmat_success) json = text_at(address)
-    call report(status, stat)
+    json = reported_text(status, address, stat)
   end function
 
   ! For the functions of pairmat_c.
@@ -187,15 +211,21 @@ contains
     handle = self%op
   end function
 
+  integer(c_int) function run(self, product)
+    class(pairmat_operator), intent(in) :: self
+    type(c_product), intent(in) :: product
+    run = c_apply(self%op, product)
+  end function
+
   integer(c_int) function multiply(self, x, y, operation, scales)
-    type(pairmat_operator), intent(in) :: self
+    class(linear_map), intent(in) :: self
     type(c_array), intent(in) :: x, y
     integer, intent(in), optional :: operation
     complex(c_double), intent(in), target :: scales(2)
     type(c_product) :: product
     product = c_product(c_sizeof(product), x, y, c_loc(scales(1)), c_loc(scales(2)))
     if (present(operation)) product%operation = operation
-    multiply = c_apply(self%op, product)
+    multiply = self%run(product)
   end function
 
   subroutine set_parameter(self, name, value, stat)

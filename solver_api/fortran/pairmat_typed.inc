@@ -3,9 +3,10 @@
   use pairmat_arrays
   use pairmat_c
   use pairmat_operators
+  use pairmat_solves
   implicit none
   private
-  public :: pairmat_array, pairmat_apply, pairmat_diagonal, pairmat_entries
+  public :: pairmat_array, pairmat_apply, pairmat_diagonal, pairmat_entries, pairmat_solve
 
   interface pairmat_array
     module procedure copy_number, copy_vector, copy_matrix
@@ -14,6 +15,11 @@
   ! y = alpha * op(A) * x + beta * y, for one vector or a column for each of several.
   interface pairmat_apply
     module procedure apply_vector, apply_matrix
+  end interface
+
+  ! op(A) * x = b, likewise. Not to converge is a failure, and leaves the best iterate in x.
+  interface pairmat_solve
+    module procedure solve_vector, solve_matrix
   end interface
 
   interface pairmat_diagonal
@@ -59,7 +65,7 @@ contains
   end function
 
   subroutine apply_vector(a, x, y, operation, alpha, beta, stat)
-    type(pairmat_operator), intent(in) :: a
+    class(linear_map), intent(in) :: a
     SCALAR, intent(in), contiguous, target :: x(:)
     SCALAR, intent(inout), contiguous, target :: y(:)
     integer, intent(in), optional :: operation
@@ -70,7 +76,7 @@ contains
   end subroutine
 
   subroutine apply_matrix(a, x, y, operation, alpha, beta, stat)
-    type(pairmat_operator), intent(in) :: a
+    class(linear_map), intent(in) :: a
     SCALAR, intent(in), contiguous, target :: x(:, :)
     SCALAR, intent(inout), contiguous, target :: y(:, :)
     integer, intent(in), optional :: operation
@@ -78,6 +84,30 @@ contains
     integer, intent(out), optional :: stat
     call report(multiply(a, view(x, shape(x, c_int64_t)), view(y, shape(y, c_int64_t)), &
                          operation, scales(alpha, beta)), stat)
+  end subroutine
+
+  subroutine solve_vector(a, b, x, options, preconditioner, solution, stat)
+    type(pairmat_operator), intent(in) :: a
+    SCALAR, intent(in), contiguous, target :: b(:)
+    SCALAR, intent(inout), contiguous, target :: x(:)
+    type(pairmat_solve_options), intent(in), optional :: options
+    type(pairmat_preconditioner), intent(in), optional :: preconditioner
+    type(pairmat_solution), intent(out), optional :: solution
+    integer, intent(out), optional :: stat
+    call report(solve_system(a, view(b, shape(b, c_int64_t)), view(x, shape(x, c_int64_t)), &
+                             options, preconditioner, solution), stat)
+  end subroutine
+
+  subroutine solve_matrix(a, b, x, options, preconditioner, solution, stat)
+    type(pairmat_operator), intent(in) :: a
+    SCALAR, intent(in), contiguous, target :: b(:, :)
+    SCALAR, intent(inout), contiguous, target :: x(:, :)
+    type(pairmat_solve_options), intent(in), optional :: options
+    type(pairmat_preconditioner), intent(in), optional :: preconditioner
+    type(pairmat_solution), intent(out), optional :: solution
+    integer, intent(out), optional :: stat
+    call report(solve_system(a, view(b, shape(b, c_int64_t)), view(x, shape(x, c_int64_t)), &
+                             options, preconditioner, solution), stat)
   end subroutine
 
   subroutine diagonal(a, values, stat)

@@ -54,7 +54,8 @@ Borrowed::Borrowed(Mat dense, Use use) {
   if (use == Use::read) columns.data = const_cast<PetscScalar*>(data);
 }
 
-void* current_stream() {
+void* stream_for(const Columns& x, const Columns& y) {
+  if (!PetscMemTypeDevice(x.memory) && !PetscMemTypeDevice(y.memory)) return nullptr;
 #if PETSC_VERSION_GE(3, 20, 0)
   PetscDeviceContext context = nullptr;
   void* handle = nullptr;

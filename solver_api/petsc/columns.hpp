@@ -39,7 +39,7 @@ class Borrowed {
   std::function<PetscErrorCode()> restore_;
 };
 
-// The CUDA stream on which PETSc works.
-void* current_stream();
+// The CUDA stream on which PETSc works, if either is on the device.
+void* stream_for(const Columns& x, const Columns& y);
 
 }  // namespace pairmat::petsc

@@ -91,12 +91,12 @@ std::map<std::string, std::string> assignments(const std::string& list) {
   return values;
 }
 
-Array parse_parameter(const std::string& text) {
+std::vector<PetscScalar> parse_numbers(const std::string& text) {
   std::vector<PetscScalar> values;
   for (const std::string& number : split(text, ':')) {
     check(PetscOptionsStringToScalar(number.c_str(), &values.emplace_back()));
   }
-  return parameter(values);
+  return values;
 }
 
 template <class Enum>
@@ -192,9 +192,12 @@ bool read_options(MPI_Comm comm, OptionItems items, Input& input) {
   if (given("at_zero", "The expression for coincident points")) options.at_zero = text;
   if (given("parameters", "NAME=VALUE,...")) {
     for (const auto& [name, value] : assignments(text))
-      options.parameters[name] = parse_parameter(value);
+      options.parameters[name] = parameter(parse_numbers(value));
   }
-  if (given("shift", "Added to the diagonal")) options.shift = parse_parameter(text);
+  if (given("shift", "Added to the diagonal")) {
+    input.shift = parse_numbers(text);
+    options.shift = parameter(input.shift);
+  }
   if (given("points", "FILE:PATH of the sources"))
     input.sources.coordinates = read_table(comm, text);
   if (given("targets", "FILE:PATH, if not the sources"))

@@ -42,6 +42,7 @@ struct Input {
   Cloud sources;
   Cloud targets;
   Table weights;
+  std::vector<PetscScalar> shift{0};  // What options.shift holds.
   // A diagonal block with more rows stays matrix-free. At this size a dense one takes 512 MiB.
   PetscInt dense_rows = 8192;
 

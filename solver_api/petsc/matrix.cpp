@@ -19,9 +19,7 @@ PetscErrorCode shift(Mat A, PetscScalar added) {
 
 PetscErrorCode view(Mat A, PetscViewer viewer) {
   return guarded([&] {
-    PetscBool ascii = PETSC_FALSE;
-    check(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &ascii));
-    if (!ascii)
+    if (!is_ascii(viewer))
       throw Failure(PETSC_ERR_SUP, "the matrix is not stored, so it has only a text view");
     const std::string own = built(A).summary();
     const std::complex<double> scale = number(state(A).scale);
@@ -82,7 +80,12 @@ PetscErrorCode set(Mat A, const char* text, const Change& change) {
 
 using namespace pairmat::petsc;
 
-PetscErrorCode MatPairmatInitializePackage(void) { return MatRegister(MATPAIRMAT, create); }
+PetscErrorCode MatPairmatInitializePackage(void) {
+  return guarded([] {
+    check(MatRegister(MATPAIRMAT, create));
+    check(PCRegister(PCPAIRMAT, create_preconditioner));
+  });
+}
 
 // What -dll_append calls. PETSc makes the name from the file's.
 PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_pairmat_petsc(void) {

@@ -169,6 +169,17 @@ RowBlock::RowBlock(Mat matrix, const Input& input) : comm_(PetscObjectComm(objec
   }
 }
 
+Operator RowBlock::whole(const Input& input, PetscScalar shift) const {
+  Options options = own_block(input, {0, input.row_cloud().coordinates.rows()},
+                              {0, input.sources.coordinates.rows()});
+  options.device = Json::parse(own_->describe()).at("device");
+  options.method = PAIRMAT_EXACT;  // It needs no plan for products.
+  std::vector<PetscScalar> shifts = input.shift;
+  for (PetscScalar& value : shifts) value += shift;
+  if (shift != 0.0) options.shift = parameter(shifts);
+  return {Library::linked(), options};
+}
+
 std::string RowBlock::summary() const {
   const Json own = Json::parse(own_->describe());
   std::string line = to_string(own_->rows()) + " rows";
@@ -187,7 +198,7 @@ std::string RowBlock::summary() const {
 
 void RowBlock::multiply(const Columns& x, const Columns& y, Product how) {
   if (x.count == 0) return;
-  if (PetscMemTypeDevice(x.memory) || PetscMemTypeDevice(y.memory)) how.stream = current_stream();
+  how.stream = stream_for(x, y);
   if (!gather_) return own_->apply(x.view(), y.view(), how);
 
   const bool is_forward = how.operation == PAIRMAT_NO_TRANSPOSE;

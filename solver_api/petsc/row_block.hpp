@@ -24,6 +24,9 @@ class RowBlock {
 
   const std::shared_ptr<const Operator>& own() const { return own_; }
 
+  // All ranks' rows and columns with a further shift, on this rank's device, for its entries.
+  Operator whole(const Input& input, PetscScalar shift) const;
+
   // One line on the rank's rows, kernel, device and methods.
   std::string summary() const;
 

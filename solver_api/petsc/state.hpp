@@ -2,6 +2,7 @@
 #pragma once
 
 #include <petsc/private/matimpl.h>
+#include <petscpc.h>
 
 #include "pairmat/petsc.h"
 #include "row_block.hpp"
@@ -53,6 +54,13 @@ inline void require_square_blocks(Mat A) {
     throw bad_input("this needs a square matrix whose rows and columns are split alike");
 }
 
+inline bool is_ascii(PetscViewer viewer) {
+  PetscBool ascii = PETSC_FALSE;
+  check(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &ascii));
+  return ascii;
+}
+
+PetscErrorCode create_preconditioner(PC pc);
 void add_products(Mat A);
 PetscErrorCode remove_products(Mat A);
 void add_entries(Mat A);

@@ -1,10 +1,8 @@
 // Batches, and results that are whole or absent.
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -33,12 +31,6 @@ void write_clouds(int files, std::int64_t points) {
         .data("points", {points, 3}, random_values(3 * points, k))
         .column("x", random_values(points, k));
   }
-}
-
-Names statuses(const Finished& run) {
-  Names words;
-  for (const Json& line : run.lines()) words.push_back(line["status"].text());
-  return words;
 }
 
 std::map<std::string, std::string> contents_of(const std::string& folder) {
@@ -231,26 +223,13 @@ TEST_F(Batches, KilledAtRandomMomentsAndResumedTheResultsAreTheSame) {
 
 TEST_F(Batches, ATerminalShowsProgressWithinAProductAndCtrlCLeavesNothing) {
   ASSERT_EQ(pairmat("generate -n 2e6 -o big.h5").status, 0);
-  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-  if (terminal < 0) GTEST_SKIP() << "this machine has no pseudo-terminals";
-  ASSERT_EQ(unlockpt(terminal), 0);
-  const int screen = open(ptsname(terminal), O_WRONLY | O_NOCTTY | O_CLOEXEC);
-  Process process("apply big.h5 -o y.h5 -k 1/r --device cpu", {}, {.error_stream = screen});
-  close(screen);
-
-  std::string shown;
-  std::array<char, 256> piece{};
-  pollfd readable{terminal, POLLIN, 0};
-  while (shown.find(" left") == std::string::npos && poll(&readable, 1, 60'000) > 0) {
-    const ssize_t size = read(terminal, piece.data(), piece.size());
-    if (size <= 0) break;
-    shown.append(piece.data(), size);
-  }
-  EXPECT_THAT(shown, AllOf(HasSubstr("\r["), HasSubstr("%"), HasSubstr(" left")));
+  const Terminal terminal;
+  if (!terminal.exists()) GTEST_SKIP() << "this machine has no pseudo-terminals";
+  Process process("apply big.h5 -o y.h5 -k 1/r --device cpu", {}, {.error_stream = terminal.screen()});
+  EXPECT_THAT(terminal.read_until(" left"), AllOf(HasSubstr("\r["), HasSubstr("%"), HasSubstr(" left")));
   process.send(SIGINT);
   EXPECT_EQ(process.wait().status, 128 + SIGINT);
   EXPECT_EQ(files_in("."), Names{"big.h5"});
-  close(terminal);
 }
 
 }  // namespace

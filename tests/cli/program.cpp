@@ -1,10 +1,14 @@
 #include "tests/cli/program.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <cstdlib>
 #include <utility>
 
 namespace pairmat::fixtures {
@@ -65,6 +69,35 @@ Finished Process::wait() {
   waitpid(std::exchange(id_, 0), &status, 0);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents(out_),
           contents(err_)};
+}
+
+Terminal::Terminal() : reader_(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)) {
+  if (reader_ >= 0 && unlockpt(reader_) == 0) {
+    screen_ = open(ptsname(reader_), O_WRONLY | O_NOCTTY | O_CLOEXEC);
+  }
+}
+
+Terminal::~Terminal() {
+  close(screen_);
+  close(reader_);
+}
+
+std::string Terminal::read_until(const std::string& text) const {
+  std::string shown;
+  std::array<char, 256> piece{};
+  pollfd readable{reader_, POLLIN, 0};
+  while (shown.find(text) == std::string::npos && poll(&readable, 1, 60'000) > 0) {
+    const ssize_t size = read(reader_, piece.data(), piece.size());
+    if (size <= 0) break;
+    shown.append(piece.data(), size);
+  }
+  return shown;
+}
+
+Names statuses(const Finished& run) {
+  Names words;
+  for (const Json& line : run.lines()) words.push_back(line["status"].text());
+  return words;
 }
 
 Finished pairmat(const std::string& words, const Names& more, const Surroundings& surroundings) {

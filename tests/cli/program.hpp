@@ -47,6 +47,28 @@ class Process {
   pid_t id_;
 };
 
+// A pseudo-terminal, for standard error.
+class Terminal {
+ public:
+  Terminal();
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal();
+
+  bool exists() const { return screen_ >= 0; }
+  int screen() const { return screen_; }
+
+  // All that was shown up to this text, or until a minute's silence.
+  std::string read_until(const std::string& text) const;
+
+ private:
+  int reader_;
+  int screen_ = -1;
+};
+
+// The `status` of each line of a batch's JSON report.
+Names statuses(const Finished& run);
+
 Finished pairmat(const std::string& words, const Names& more = {},
                  const Surroundings& surroundings = {});
 

@@ -15,6 +15,8 @@ program fortran_test
   call correction_counts_from_one()
   call accuracy_options()
   call multipole_keeps_the_tolerance()
+  call solves()
+  call solves_that_stop_early()
   call failures()
   print "(i0, a, i0, a)", passed, " passed, ", failed, " failed"
   if (failed > 0) error stop 1
@@ -185,6 +187,81 @@ contains
     call expect(stat == pairmat_success .and. error <= 1e-6_dp, "an error within the tolerance")
     call expect(index(a%describe(), '"method":"multipole"') > 0, "the multipole method")
   end subroutine
+
+  subroutine create_gaussian(a)
+    type(pairmat_operator), intent(inout) :: a
+    type(pairmat_options) :: options
+    options%kernel = "gaussian"
+    call options%parameters%set("lengthscale", pairmat_array(0.3_dp))
+    options%points = pairmat_array(points)
+    options%shift = pairmat_array(0.5_dp)
+    call a%create(options)
+  end subroutine
+
+  subroutine solves()
+    type(pairmat_operator) :: a
+    type(pairmat_preconditioner) :: inverse
+    type(pairmat_solve_options) :: how
+    type(pairmat_solution) :: solution
+    real(dp) :: dense(n, n), b(n, 3), x(n, 3)
+    complex(dp) :: z(n)
+
+    call create_gaussian(a)
+    dense = gaussian(points, 0.3_dp)
+    b = transpose(points)
+    call pairmat_solve(a, cmplx(b(:, 1), b(:, 2), dp), z)
+    call expect(norm2(parts(matmul(dense, z)) - [b(:, 1:2)]) <= 1e-8_dp*norm2(b(:, 1:2)), "complex")
+
+    how%rtol = 1e-12_dp
+    call inverse%create(a, neighbours=n, landmarks=0)
+    call pairmat_solve(a, b, x, how, inverse, solution)
+
+    call expect(all(norm2(matmul(dense, x) - b, 1) <= 1e-12_dp*norm2(b, 1)), "three at once")
+    call expect(solution%outcome == pairmat_converged .and. solution%residual <= 1e-12_dp, "outcome")
+    call expect(solution%iterations <= 5, "the given preconditioner is used")
+    call expect(size(solution%history) == solution%iterations, "the history")
+    call expect(index(solution%report, '"solver":"cg"') > 0, "the report")
+    call expect(index(inverse%describe(), "neighbours") > 0, "the preconditioner's description")
+
+    how%has_guess = .true.
+    call pairmat_solve(a, b, x, how, solution=solution)
+    call expect(solution%iterations <= 1, "a first guess")
+    call pairmat_apply(inverse, matmul(dense, b), x)
+    call expect(norm2(x - b) <= 1e-6_dp*norm2(b), "with every neighbour, M is the inverse")
+  end subroutine
+
+  subroutine solves_that_stop_early()
+    type(pairmat_operator) :: a
+    type(pairmat_solve_options) :: how
+    type(pairmat_solution) :: solution
+    real(dp) :: x(n), residual
+    integer :: stat
+
+    call create_gaussian(a)
+    how%preconditioning = pairmat_precondition_never
+    how%max_iterations = 4
+    call pairmat_solve(a, points(1, :), x, how, solution=solution, stat=stat)
+    call expect(stat == pairmat_numerical_error, "the limit is a failure")
+    call expect(solution%outcome == pairmat_iteration_limit, "with its own outcome")
+    residual = norm2(matmul(gaussian(points, 0.3_dp), x) - points(1, :))/norm2(points(1, :))
+    call expect(abs(residual - solution%residual) < 1e-12_dp, "the best iterate's residual")
+
+    how%max_iterations = 0
+    how%monitor => is_close_enough
+    call pairmat_solve(a, points(1, :), x, how, solution=solution, stat=stat)
+    call expect(solution%outcome == pairmat_stopped, "the monitor stops it")
+    call expect(solution%residual < 1e-2_dp .and. solution%residual > 1e-4_dp, "when it asks to")
+
+    call pairmat_solve(a, targets(1, :), x, solution=solution, stat=stat)
+    call expect(stat == pairmat_invalid_argument, "a right-hand side of the wrong length")
+    call expect(solution%outcome == pairmat_unsolved .and. size(solution%history) == 0, "no result")
+  end subroutine
+
+  logical function is_close_enough(iterations, residual)
+    integer, intent(in) :: iterations
+    real(dp), intent(in) :: residual
+    is_close_enough = iterations > 0 .and. residual < 1e-2_dp
+  end function
 
   subroutine failures()
     type(pairmat_options) :: options

@@ -1,6 +1,6 @@
 get_property(adapters GLOBAL PROPERTY PAIRMAT_PETSC_TARGETS)
 foreach(adapter IN LISTS adapters)
-  add_executable(${adapter}_test petsc_test.cpp)
+  add_executable(${adapter}_test petsc_test.cpp preconditioner_test.cpp)
   target_link_libraries(${adapter}_test PRIVATE ${adapter} GTest::gmock)
   target_compile_options(${adapter}_test PRIVATE -O0)
   set_target_properties(${adapter}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

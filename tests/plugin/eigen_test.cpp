@@ -75,6 +75,28 @@ TEST_P(EigenAdapter, TheDiagonalPreconditionerUndoesBadScaling) {
   EXPECT_LT(4 * solve<Jacobi>(op, problem.matrix, 1e-6), solve<Plain>(op, problem.matrix, 1e-6));
 }
 
+TEST_P(EigenAdapter, ThePreconditionerSavesMostIterations) {
+  const Problem problem = shifted(gaussian(cloud(300)), 1e-3);
+  const Operator op = make(problem.options);
+  using Plain = Eigen::ConjugateGradient<EigenMatrix<double>, kBothHalves>;
+  using Ours = Eigen::ConjugateGradient<EigenMatrix<double>, kBothHalves, EigenPreconditioner<double>>;
+  EXPECT_LT(8 * solve<Ours>(op, problem.matrix, 1e-8), solve<Plain>(op, problem.matrix, 1e-8));
+}
+
+TEST_P(EigenAdapter, ThePreconditionerFollowsTheViewAndItsOptions) {
+  const Problem problem = shifted(skewed_wave(cloud(20)), 1);
+  const Operator op = make(problem.options);
+  const EigenMatrix<Number> A(op);
+  const Eigen::VectorXcd x = Eigen::VectorXcd::Random(20);
+  EigenPreconditioner<Number> M;
+  EXPECT_TRUE(refused([&] { M.solve(x); }, PAIRMAT_INVALID_ARGUMENT, {"not been computed"}));
+  // With every point a neighbour it is the inverse, though perhaps in single precision.
+  M.options = {.neighbours = 20, .landmarks = -1};
+  for (const EigenMatrix<Number>& view : {A, A.transpose(), A.adjoint(), A.adjoint().transpose()}) {
+    EXPECT_TRUE(within(1e-4, dense(M.compute(view).solve(view * x)), dense(x)));
+  }
+}
+
 TEST_P(EigenAdapter, TransposesAndAdjointsCompose) {
   const Dense targets = cloud(20, 0.2);
   const Problem problem = skewed_wave(cloud(30), &targets);

@@ -30,10 +30,8 @@ def covariance(device, rng):
     return make
 
 
-@pytest.fixture
-def wave(device, rng):
-    """A complex, rectangular operator and its dense matrix."""
-    p, q, charge = rng.random((35, 3)), rng.random((20, 3)), rng.random(20)
+def wave_between(device, rng, targets):
+    p, q, charge = rng.random((targets, 3)), rng.random((20, 3)), rng.random(20)
     A = pairmat.Operator(
         "exp(1i*k*r) * (q.charge + p[0] - q[1]/2)",
         q,
@@ -43,6 +41,17 @@ def wave(device, rng):
         device=device,
     )
     return A, np.exp(3j * cdist(p, q)) * (charge + p[:, :1] - q[:, 1] / 2)
+
+
+@pytest.fixture
+def wave(device, rng):
+    """A complex, rectangular operator and its dense matrix."""
+    return wave_between(device, rng, 35)
+
+
+@pytest.fixture
+def square_wave(device, rng):
+    return wave_between(device, rng, 20)
 
 
 @pytest.fixture

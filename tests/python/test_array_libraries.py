@@ -32,6 +32,20 @@ def cupy(gpu):
         yield module
 
 
+@pytest.fixture
+def jax():
+    return pytest.importorskip("jax")
+
+
+@pytest.fixture
+def place(jax, device):
+    kind, _, index = device.partition(":")
+    try:
+        return jax.devices(kind)[int(index or 0)]
+    except RuntimeError:
+        pytest.skip("this JAX has no CUDA support")
+
+
 @pytest.mark.parametrize("precision", ["f4", "f8"])
 def test_tensors_of_any_type_and_strides(covariance, tensor, assert_near, rng, precision):
     A, dense = covariance(precision, tensor)
@@ -109,13 +123,7 @@ def test_a_cpu_operator_refuses_gpu_tensors(gpu):
         pairmat.Operator("1", [0], device="cpu") @ torch.ones(1, device=gpu)
 
 
-def test_jax_arrays(covariance, device, assert_near, rng):
-    jax = pytest.importorskip("jax")
-    kind, _, index = device.partition(":")
-    try:
-        place = jax.devices(kind)[int(index or 0)]
-    except RuntimeError:
-        pytest.skip("this JAX has no CUDA support")
+def test_jax_arrays(covariance, jax, place, assert_near, rng):
     A, dense = covariance("f4", lambda points: jax.device_put(points, place))
     for x in (
         rng.random(60, "f4"),
@@ -159,3 +167,57 @@ def test_cupy_solvers(cupy, covariance, rng):
         assert np.linalg.norm(dense @ x - b) <= 1e-3 * np.linalg.norm(b)
     largest = np.sort(linalg.eigsh(A, 3, return_eigenvectors=False).get())
     assert largest == pytest.approx(np.linalg.eigvalsh(dense)[-3:], rel=1e-10)
+
+
+def check_solves(system, to_device, to_host, rng):
+    A, dense = system
+    host_b = rng.random((60, 2), dense.dtype)
+    expected = np.linalg.solve(dense.astype(float), host_b)
+    b = to_device(host_b)
+
+    def is_solution(x):
+        assert (type(x), x.device, x.dtype) == (type(b), b.device, b.dtype)
+        return np.linalg.norm(to_host(x) - expected) <= 1e-4 * np.linalg.norm(host_b)
+
+    x, _ = pairmat.solve(A, b)
+    assert is_solution(x)
+    for x0 in (x, expected):
+        again, report = pairmat.solve(A, b, x0=x0)
+        assert is_solution(again) and report.iterations <= 1
+    assert is_solution(pairmat.Preconditioner(A, neighbours=60) @ b)
+    with pytest.raises(pairmat.NotConverged) as caught:
+        pairmat.solve(A, b, max_iterations=3, preconditioner="never")
+    assert not is_solution(caught.value.x)
+
+
+def test_torch_solves(covariance, tensor, rng):
+    check_solves(covariance(float, tensor), tensor, lambda x: x.numpy(force=True), rng)
+
+
+def test_jax_solves(covariance, jax, place, rng):
+    check_solves(covariance("f4"), lambda b: jax.device_put(b, place), np.asarray, rng)
+
+
+def test_cupy_solves(cupy, covariance, rng):
+    check_solves(covariance(float, cupy.asarray), cupy.asarray, cupy.asnumpy, rng)
+
+
+def test_a_solve_waits_for_a_b_on_another_stream(covariance, gpu):
+    A, dense = covariance()
+    b = torch.zeros(60, dtype=torch.float64, device=gpu)
+    pairmat.solve(A, b + 1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream(gpu)):
+        torch.cuda._sleep(DELAY_CYCLES)
+        x, _ = pairmat.solve(A, b.fill_(1))
+        assert dense @ x.numpy(force=True) == pytest.approx(1)
+
+
+def test_torch_differentiates_a_solve_in_b(square_wave, tensor, rng):
+    A, dense = square_wave
+    b = tensor(rng.random(20) + 1j).requires_grad_()
+    direction = rng.random(20) + 2j
+    x, _ = pairmat.solve(A, b, x0=np.ones(20))
+    x.backward(tensor(direction))
+    found = dense.conj().T @ b.grad.numpy(force=True)
+    assert np.linalg.norm(found - direction) <= 1e-8 * np.linalg.norm(direction)

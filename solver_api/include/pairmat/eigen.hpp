@@ -1,10 +1,11 @@
-// Lets Eigen's iterative solvers take an operator as their matrix.
+// Lets Eigen's iterative solvers take an operator as their matrix, and precondition with it.
 #pragma once
 
 #include <Eigen/Core>
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
 #include <complex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,9 @@ Array to_array(const Eigen::DenseBase<Derived>& values) {
   Eigen::Map<Rows>(copy.data(), values.rows(), values.cols()) = values.derived().matrix();
   return Array(std::move(copy), values.cols());
 }
+
+template <class Scalar>
+class EigenPreconditioner;
 
 // A view of an operator, which must outlive it. Scalar is that of the solver's vectors, whatever
 // the operator's precision.
@@ -69,24 +73,32 @@ class EigenMatrix : public Eigen::EigenBase<EigenMatrix<Scalar_>> {
   // Evaluated at once. The result costs little beside the product, and can never alias x.
   template <class Derived>
   auto operator*(const Eigen::MatrixBase<Derived>& x) const {
+    return multiply(*op_, x);
+  }
+
+ private:
+  friend class EigenPreconditioner<Scalar>;
+
+  // By an operator or its preconditioner, transposed and conjugated as this view is.
+  template <class Map, class Derived>
+  auto multiply(const Map& map, const Eigen::MatrixBase<Derived>& x) const {
     using Out = typename Eigen::ScalarBinaryOpTraits<Scalar, typename Derived::Scalar>::ReturnType;
     Eigen::Matrix<Out, Eigen::Dynamic, Derived::ColsAtCompileTime> y(rows(), x.cols());
     if (x.cols() == 0) return y;
     const Output result(y.data(), y.rows(), y.cols(), y.rowStride(), y.colStride());
     if (conjugated_) {
-      op_->apply(to_array(x.conjugate()), result);
+      map.apply(to_array(x.conjugate()), result);
       y = y.conjugate();
     } else if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
       const Derived& in = x.derived();
-      op_->apply(Array(in.data(), in.rows(), in.cols(), in.rowStride(), in.colStride()), result,
+      map.apply(Array(in.data(), in.rows(), in.cols(), in.rowStride(), in.colStride()), result,
                  {operation_});
     } else {
-      op_->apply(to_array(x), result, {operation_});
+      map.apply(to_array(x), result, {operation_});
     }
     return y;
   }
 
- private:
   bool transposed() const { return operation_ != PAIRMAT_NO_TRANSPOSE; }
 
   EigenMatrix flipped(bool conjugate) const {
@@ -101,6 +113,42 @@ class EigenMatrix : public Eigen::EigenBase<EigenMatrix<Scalar_>> {
   const Operator* op_;
   pairmat_operation operation_;
   bool conjugated_ = false;  // Only A.transpose().adjoint() and the like, which have no operation.
+};
+
+// For the last template argument of a solver whose matrix is an EigenMatrix<Scalar>.
+template <class Scalar>
+class EigenPreconditioner {
+ public:
+  using Matrix = EigenMatrix<Scalar>;
+
+  EigenPreconditioner() = default;
+  explicit EigenPreconditioner(const Matrix& matrix) { compute(matrix); }
+
+  // For the next compute or factorize.
+  PreconditionerOptions options;
+
+  EigenPreconditioner& analyzePattern(const Matrix& /*matrix*/) { return *this; }
+  EigenPreconditioner& factorize(const Matrix& matrix) { return compute(matrix); }
+  EigenPreconditioner& compute(const Matrix& matrix) {
+    built_ = Built{matrix, Preconditioner(*matrix.op_, options)};
+    return *this;
+  }
+
+  template <class Derived>
+  auto solve(const Eigen::MatrixBase<Derived>& b) const {
+    if (!built_) throw Error(PAIRMAT_INVALID_ARGUMENT, "the preconditioner has not been computed");
+    return built_->matrix.multiply(built_->inverse, b);
+  }
+
+  // A failure throws.
+  Eigen::ComputationInfo info() const { return Eigen::Success; }
+
+ private:
+  struct Built {
+    Matrix matrix;
+    Preconditioner inverse;
+  };
+  std::optional<Built> built_;
 };
 
 }  // namespace pairmat

@@ -1,5 +1,5 @@
-/* The PETSc matrix type "pairmat". A program needs this header only to give its input by calls:
- * with -dll_append libpairmat_petsc.so, options alone are enough.
+/* The PETSc matrix and preconditioner types "pairmat". A program needs this header only to give
+ * its input by calls: with -dll_append libpairmat_petsc.so, options alone are enough.
  *
  * All calls are collective. The setters copy their input, take effect at the next MatSetUp,
  * assembly or product, and do nothing to a matrix of another type.
@@ -10,8 +10,9 @@
 #include <petscmat.h>
 
 #define MATPAIRMAT "pairmat"
+#define PCPAIRMAT "pairmat"
 
-/* Registers the type, in a program that links against libpairmat_petsc. */
+/* Registers the types, in a program that links against libpairmat_petsc. */
 PETSC_EXTERN PetscErrorCode MatPairmatInitializePackage(void);
 
 PETSC_EXTERN PetscErrorCode MatPairmatSetKernel(Mat A, const char kernel[]);
