@@ -201,7 +201,7 @@ TEST_F(Batches, KilledAtRandomMomentsAndResumedTheResultsAreTheSame) {
   std::mt19937 random(1);
   int cut_short = 0;
   fs::create_directory("out");
-  for (int trial = 0; trial < 100; ++trial) {
+  for (int trial = 0; trial < (kSanitized ? 24 : 100); ++trial) {
     Process process(apply + "out");
     std::this_thread::sleep_for(whole_run * (random() % 1000) / 1000);
     process.send(SIGKILL);
@@ -225,8 +225,10 @@ TEST_F(Batches, ATerminalShowsProgressWithinAProductAndCtrlCLeavesNothing) {
   ASSERT_EQ(pairmat("generate -n 2e6 -o big.h5").status, 0);
   const Terminal terminal;
   if (!terminal.exists()) GTEST_SKIP() << "this machine has no pseudo-terminals";
-  Process process("apply big.h5 -o y.h5 -k 1/r --device cpu", {}, {.error_stream = terminal.screen()});
-  EXPECT_THAT(terminal.read_until(" left"), AllOf(HasSubstr("\r["), HasSubstr("%"), HasSubstr(" left")));
+  Process process("apply big.h5 -o y.h5 -k 1/r --device cpu", {},
+                  {.error_stream = terminal.screen()});
+  EXPECT_THAT(terminal.read_until(" left"),
+              AllOf(HasSubstr("\r["), HasSubstr("%"), HasSubstr(" left")));
   process.send(SIGINT);
   EXPECT_EQ(process.wait().status, 128 + SIGINT);
   EXPECT_EQ(files_in("."), Names{"big.h5"});

@@ -14,6 +14,12 @@ namespace pairmat::fixtures {
 
 using cli::Json;
 
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
 struct Finished {
   int status = -1;  // 128 and the signal, if one ended it.
   std::string out;

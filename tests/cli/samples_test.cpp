@@ -48,9 +48,7 @@ TEST_F(Samples, GiveTheirEnergies) {
 }
 
 TEST_F(Samples, KeepTheirTolerances) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "its tables are too slow to work out under the sanitizers";
-#endif
+  if (kSanitized) GTEST_SKIP() << "its tables are too slow to work out under the sanitizers";
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases{
       {"achbp_protein.h5 -k laplace", {"1e-3", "1e-6"}},
       {"openpmd_bmad.h5 -k laplace --x 1", {"1e-5"}},
@@ -79,7 +77,10 @@ TEST_F(Samples, Soundings) {
     EXPECT_NEAR(y.at(0) / -59761.86941096358, 1, 1e-13);
     EXPECT_NEAR(y.at(41485) / -165776.80850248385, 1, 1e-13);
     EXPECT_NEAR(y.at(82969) / -167827.1006488557, 1, 1e-13);
-    EXPECT_EQ(pairmat("validate in/baja_bathymetry.h5 --result product.h5 --rows 500").status, 0);
+    EXPECT_EQ(pairmat("validate in/baja_bathymetry.h5 --result product.h5 --rows",
+                      {kSanitized ? "20" : "500"})
+                  .status,
+              0);
   }
   EXPECT_EQ(pairmat("info in/baja_bathymetry.h5 --json").json()["duplicates"].integer(), 1987);
 }

@@ -50,7 +50,8 @@ Stored solution(const std::string& words) {
 TEST_F(Solving, TheReportAndTheFileAgreeWithTheTrueResidual) {
   write_system("in.h5", 500);
   for (const std::string& device : devices()) {
-    const std::string job = "solve in.h5" + kCovariance + " --device " + device + " --overwrite -o ";
+    const std::string job =
+        "solve in.h5" + kCovariance + " --device " + device + " --overwrite -o ";
     const Finished run = pairmat(job + "x.h5 --rtol 1e-6 --json --xdmf");
     ASSERT_EQ(run.status, 0) << run.err;
     const Json report = run.json();
@@ -93,7 +94,8 @@ TEST_F(Solving, SmallSystemsOfEveryShape) {
   // The matrix is (2 1; 4 3).
   EXPECT_THAT(solution("in.h5 -k r --targets probes").values, is_near({1.5, -2}));
   EXPECT_THAT(solution("in.h5 -k r --targets probes --transpose").values, is_near({1.5, -0.5}));
-  const Stored force = solution("in.h5 --points blob --points-in rows -k rpy -p radius=1 --b 0,0,1");
+  const Stored force =
+      solution("in.h5 --points blob --points-in rows -k rpy -p radius=1 --b 0,0,1");
   EXPECT_EQ(force.shape, (Shape{1, 3}));
   EXPECT_THAT(force.values, is_near({0, 0, 6 * M_PI}));
 }
@@ -179,7 +181,8 @@ TEST_F(Solving, ATerminalShowsTheResidualAndCtrlCLeavesNothing) {
       "solve in.h5 -o x.h5 -k matern32 -p lengthscale=0.3 --shift 1e-8 --device cpu "
       "--preconditioner never --plain-products --max-iterations 1e6",
       {}, {.error_stream = terminal.screen()});
-  EXPECT_THAT(terminal.read_until("residual "), testing::ContainsRegex("\riteration [0-9]+, residual "));
+  EXPECT_THAT(terminal.read_until("residual "),
+              testing::ContainsRegex("\riteration [0-9]+, residual "));
   process.send(SIGINT);
   EXPECT_EQ(process.wait().status, 128 + SIGINT);
   EXPECT_EQ(files_in("."), Names{"in.h5"});

@@ -11,6 +11,7 @@ import scipy.sparse.linalg
 from scipy.spatial.distance import cdist
 
 MPI = Path(__file__).parents[2] / "scripts/mpi-local"
+SUBUNIT = 16_090 // 5  # The protein has five alike.
 VEC_CLASSID = 1211214
 MATERN = ["-mat_pairmat_kernel", "matern32", "-mat_pairmat_parameters", "lengthscale=1.5"]
 
@@ -19,14 +20,14 @@ MATERN = ["-mat_pairmat_kernel", "matern32", "-mat_pairmat_parameters", "lengths
 def system(tmp_path_factory):
     """The file, points, right-hand side and SciPy's solution of a protein, or of a random cloud."""
     if "PAIRMAT_SAMPLE_DIR" in os.environ:
-        path = Path(os.environ["PAIRMAT_SAMPLE_DIR"]).resolve() / "achbp_protein.h5"
+        with h5py.File(Path(os.environ["PAIRMAT_SAMPLE_DIR"]) / "achbp_protein.h5") as file:
+            points, b = file["points"][:SUBUNIT], file["x"][:SUBUNIT]
     else:
-        path = tmp_path_factory.mktemp("cloud") / "cloud.h5"
-        with h5py.File(path, "w") as file:
-            values = np.random.default_rng(1).random((1000, 4))
-            file["points"], file["x"] = 20 * values[:, :3], values[:, 3]
-    with h5py.File(path) as file:
-        points, b = file["points"][:], file["x"][:]
+        values = np.random.default_rng(1).random((1000, 4))
+        points, b = 20 * values[:, :3], values[:, 3]
+    path = tmp_path_factory.mktemp("cloud") / "cloud.h5"
+    with h5py.File(path, "w") as file:
+        file["points"] = points
     A = pairmat.Operator("matern32", points, params={"lengthscale": 1.5}, shift=1)
     x = scipy.sparse.linalg.cg(A, b, rtol=1e-10)[0]
     s = np.sqrt(3) * cdist(points[::50], points) / 1.5
@@ -58,19 +59,33 @@ def test_compiled_hosts(program, system, build, run, tmp_path):
     assert_same(np.loadtxt(tmp_path / "out.txt"), system)
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
-def test_petsc(ranks, system, petsc, tmp_path):
+@pytest.mark.parametrize(
+    ("ranks", "preconditioner"), [(1, "jacobi"), (2, "jacobi"), (3, "jacobi"), (2, "pairmat")]
+)
+def test_petsc(ranks, preconditioner, system, petsc, tmp_path):
     path, _, b, _ = system
     header = np.array([VEC_CLASSID, len(b)], ">i4")
     (tmp_path / "b.bin").write_bytes(header.tobytes() + b.astype(">f8").tobytes())
     report = petsc(
         ranks,
         *[*MATERN, "-mat_pairmat_points", f"{path}:/points", "-mat_pairmat_shift", 1],
-        *["-b", "b.bin", "-ksp_type", "cg", "-pc_type", "jacobi", "-ksp_rtol", 1e-10],
+        *["-b", "b.bin", "-ksp_type", "cg", "-pc_type", preconditioner, "-ksp_rtol", 1e-10],
+        *["-ksp_norm_type", "unpreconditioned"],
         *["-ksp_view_solution", "binary:x.bin", "-ksp_view"],
     )
     assert report.count('kernel "matern32"') == ranks
     assert_same(np.fromfile(tmp_path / "x.bin", ">f8", offset=8), system)
+
+
+def test_the_command_line(system, build, run, tmp_path):
+    path, _, b, _ = system
+    with h5py.File(tmp_path / "b.h5", "w") as file:
+        file["b"] = b
+    model = ["-k", "matern32", "-p", "lengthscale=1.5", "--shift", 1, "--b", "b.h5:/b"]
+    run(build / "bin/pairmat", "solve", path, "-o", "x.h5", *model, "--rtol", 1e-10)
+    with h5py.File(tmp_path / "x.h5") as file:
+        assert file.attrs["converged"] and len(file["history"]) == file.attrs["iterations"]
+        assert_same(file["x"][:], system)
 
 
 def test_cupy(system):
