@@ -72,8 +72,9 @@ void apply_here(const Inverse& self, pairmat_operation operation, Vectors x, Vec
   const Borrowed in(x, Use::read);
   const Borrowed out(y, Use::write);
   if (in.columns.count == 0) return;
-  self.unscaled->apply(in.columns.view(), out.columns.view(),
-                       {operation, 1.0 / number(self.scale), 0, stream_for(in.columns, out.columns)});
+  self.unscaled->apply(
+      in.columns.view(), out.columns.view(),
+      {operation, 1.0 / number(self.scale), 0, stream_for(in.columns, out.columns)});
 }
 
 void scatter(VecScatter plan, Vec from, Vec to, ScatterMode mode) {

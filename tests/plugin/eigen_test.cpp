@@ -79,7 +79,8 @@ TEST_P(EigenAdapter, ThePreconditionerSavesMostIterations) {
   const Problem problem = shifted(gaussian(cloud(300)), 1e-3);
   const Operator op = make(problem.options);
   using Plain = Eigen::ConjugateGradient<EigenMatrix<double>, kBothHalves>;
-  using Ours = Eigen::ConjugateGradient<EigenMatrix<double>, kBothHalves, EigenPreconditioner<double>>;
+  using Ours =
+      Eigen::ConjugateGradient<EigenMatrix<double>, kBothHalves, EigenPreconditioner<double>>;
   EXPECT_LT(8 * solve<Ours>(op, problem.matrix, 1e-8), solve<Plain>(op, problem.matrix, 1e-8));
 }
 

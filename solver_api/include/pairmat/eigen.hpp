@@ -92,7 +92,7 @@ class EigenMatrix : public Eigen::EigenBase<EigenMatrix<Scalar_>> {
     } else if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
       const Derived& in = x.derived();
       map.apply(Array(in.data(), in.rows(), in.cols(), in.rowStride(), in.colStride()), result,
-                 {operation_});
+                {operation_});
     } else {
       map.apply(to_array(x), result, {operation_});
     }
