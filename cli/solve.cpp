@@ -67,7 +67,34 @@ void record(const Solution& solution, const Json& report, data::Result& result) 
   result.provenance["iterations"] = solution.iterations;
   result.provenance["residual"] = solution.residual;
   result.provenance["rtol"] = report["rtol"].number();
+  if (const double sampled = report["sampled_exact_residual"].number(); sampled > 0) {
+    result.provenance["sampled_exact_residual"] = sampled;
+  }
   for (const char* name : {"outcome", "solver"}) result.provenance[name] = report[name].text();
+}
+
+std::string convergence_text(const Json& run) {
+  const double sampled = run["sampled_exact_residual"].number();
+  return fmt::format("converged in {} to a residual of {:.2e}{}",
+                     counted(run["iterations"].integer(), "iteration"), run["residual"].number(),
+                     sampled > 0 ? fmt::format(" ({:.2e} on sampled exact rows)", sampled) : "");
+}
+
+std::string means_text(const Json& run) {
+  const Json inverse = run["preconditioner"];
+  const Json stand_in = run["stand_in"];
+  data::Names parts{"solver " + run["solver"].text(), "no preconditioner"};
+  if (inverse.has("neighbours")) {
+    parts.back() = fmt::format("preconditioner of {} and {}",
+                               counted(inverse["neighbours"].integer(), "neighbour"),
+                               counted(inverse["landmarks"].integer(), "landmark"));
+  }
+  if (stand_in.has("products")) {
+    parts.push_back(counted(stand_in["products"].integer(), stand_in["method"].text() == "single"
+                                                                ? "single-precision product"
+                                                                : "multipole product"));
+  }
+  return data::joined(parts, ", ");
 }
 
 class Inversion final : public Task {
@@ -109,17 +136,15 @@ class Inversion final : public Task {
     if (solution.outcome == PAIRMAT_STOPPED) throw Error(PAIRMAT_CANCELLED, "interrupted");
 
     Json report = Json::parse(solution.report);
-    report.set("solve_seconds", stopwatch.seconds()).set("history", solution.history);
+    report.set("solve_seconds", stopwatch.seconds());
     record(solution, report, result);
     return solution.converged() ? report : report.set("message", solution.message);
   }
 
   data::Names summarise(const Json& run) const override {
-    return {
-        fmt::format("{} converged in {} to a residual of {:.2e}", run["solver"].text(),
-                    counted(run["iterations"].integer(), "iteration"), run["residual"].number()),
-        fmt::format("set-up {}, solve {}", duration(run["setup_seconds"].number()),
-                    duration(run["solve_seconds"].number()))};
+    return {convergence_text(run), means_text(run),
+            fmt::format("set-up {}, solve {}", duration(run["setup_seconds"].number()),
+                        duration(run["solve_seconds"].number()))};
   }
 
   SolveOptions how_;

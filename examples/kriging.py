@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pairmat
 
-FEATURES = 20_000  # Plane waves in a draw from the prior.
+WAVES = 20_000
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", help="with /points (longitude, latitude) and /depth")
@@ -27,15 +27,18 @@ sides = np.linspace(points.min(0), points.max(0), arguments.pixels).T
 wanted = np.vstack([points[held_out], np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)])
 
 # The exact variance takes a solve for each pixel. Instead, draw sea floors from the prior, krige
-# them from the same positions, and measure the errors. The Matérn 3/2 spectrum is Student's t.
-spread = np.sqrt(3 / rng.chisquare(3, (FEATURES, 1))) / arguments.lengthscale
+# them from the same positions, and measure the errors. A draw is a sum of plane waves, whose
+# wavenumbers are evenly spaced quantiles of the Matérn 3/2 spectrum.
+above = (np.arange(WAVES) + 0.5) / WAVES
+wavenumbers = np.sqrt(3 * (above ** (-2 / 3) - 1)) / arguments.lengthscale
+headings, phases = rng.uniform(0, 2 * np.pi, (2, WAVES))
 waves = pairmat.Operator(
     "cos(p[0]*q[0] + p[1]*q[1] + q.phase)",
-    spread * rng.standard_normal((FEATURES, 2)),
-    attributes={"phase": rng.uniform(0, 2 * np.pi, FEATURES)},
+    np.transpose(wavenumbers * [np.cos(headings), np.sin(headings)]),
+    attributes={"phase": phases},
     targets=np.vstack([known, wanted]),
 )
-floors = waves @ rng.normal(0, np.sqrt(2 / FEATURES), (FEATURES, arguments.draws))
+floors = waves @ rng.normal(0, np.sqrt(2 / WAVES), (WAVES, arguments.draws))
 sounded = rng.normal(floors[: len(known)], np.sqrt(arguments.noise))
 
 # The real depths and all the draws share each product.

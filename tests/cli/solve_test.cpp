@@ -12,13 +12,14 @@ using testing::AllOf;
 using testing::HasSubstr;
 using Solving = InFolder;
 
-const std::string kCovariance = " -k matern32 -p lengthscale=0.3 --shift 1e-2";
+const std::string kCovariance = " -k matern32 -p lengthscale=1e4 --shift 1e-2";
 const std::string kCutShort = " --preconditioner never --max-iterations 5";
 
-void write_system(const std::string& file, std::int64_t points, unsigned seed = 1) {
+// In a cube of side 30,000.
+void write_system(const std::string& file, std::int64_t points) {
   Writer(file)
-      .data("points", {points, 3}, random_values(3 * points, seed))
-      .column("b", random_values(points, seed + 100));
+      .data("points", {points, 3}, random_values(3 * points, 1))
+      .column("b", random_values(points, 2));
 }
 
 data::Field stored(const std::string& file, const std::string& name) {
@@ -74,7 +75,7 @@ TEST_F(Solving, TheReportAndTheFileAgreeWithTheTrueResidual) {
     EXPECT_THAT(pairmat("info x.h5").out, HasSubstr("cg, converged"));
 
     EXPECT_THAT(pairmat(job + "again.h5 --rtol 1e-6 --xdmf").out,
-                AllOf(HasSubstr("b /b"), HasSubstr("cg converged in")));
+                AllOf(HasSubstr("b /b"), HasSubstr("converged in"), HasSubstr("solver cg")));
     EXPECT_EQ(file_bytes("again.h5"), file_bytes("x.h5"));
   }
 }
@@ -117,6 +118,15 @@ TEST_F(Solving, OptionsChooseTheSolverAndThePreconditioner) {
   EXPECT_LT(2 * iterations(" --neighbours 60"), iterations(" --neighbours 3 --landmarks 0"));
   std::filesystem::rename("x.h5", "first.h5");
   EXPECT_LE(iterations(" --guess first.h5:/x"), 1);
+}
+
+TEST_F(Solving, WithAToleranceTheExactResidualIsSampled) {
+  write_system("in.h5", 500);
+  const Finished run = pairmat("solve in.h5 -o x.h5 --tolerance 1e-4" + kCovariance);
+  EXPECT_THAT(run.out, HasSubstr("on sampled exact rows")) << run.err;
+  const double sampled =
+      data::hdf5::Object::open("x.h5").number("sampled_exact_residual").value_or(0);
+  EXPECT_NEAR(sampled / residual_of("in.h5", "x.h5"), 1, 0.5);
 }
 
 TEST_F(Solving, AFailureIsNamedAndKeepsTheBestIterate) {
@@ -178,7 +188,7 @@ TEST_F(Solving, ATerminalShowsTheResidualAndCtrlCLeavesNothing) {
   const Terminal terminal;
   if (!terminal.exists()) GTEST_SKIP() << "this machine has no pseudo-terminals";
   Process process(
-      "solve in.h5 -o x.h5 -k matern32 -p lengthscale=0.3 --shift 1e-8 --device cpu "
+      "solve in.h5 -o x.h5 -k matern32 -p lengthscale=1e4 --shift 1e-8 --device cpu "
       "--preconditioner never --plain-products --max-iterations 1e6",
       {}, {.error_stream = terminal.screen()});
   EXPECT_THAT(terminal.read_until("residual "),
