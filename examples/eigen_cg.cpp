@@ -39,7 +39,9 @@ int main(int argc, char** argv) try {
   const pairmat::Operator op(library, options);
 
   const pairmat::EigenMatrix<double> A(op);
-  Eigen::ConjugateGradient<pairmat::EigenMatrix<double>, Eigen::Lower | Eigen::Upper> cg(A);
+  Eigen::ConjugateGradient<pairmat::EigenMatrix<double>, Eigen::Lower | Eigen::Upper,
+                           pairmat::EigenPreconditioner<double>>
+      cg(A);
   cg.setTolerance(1e-10);
   const Eigen::VectorXd x = cg.solve(b);
 
