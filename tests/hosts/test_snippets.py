@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 HOSTS = ["c-interface", "eigen", "fortran", "installing", "petsc", "python"]
 PAGES = ["README", *(f"docs/{host}" for host in HOSTS)]
-SOURCES = {"c": "*.c", "cpp": "*.cpp", "fortran": "*.f90", "cmake": "CMakeLists.txt"}
+SOURCES = {"c": "*.c", "cpp": "*.[ch]pp", "fortran": "*.f90", "cmake": "CMakeLists.txt"}
 
 
 @pytest.mark.parametrize("page", PAGES)
