@@ -68,13 +68,14 @@ Accuracy read_accuracy(const pairmat_options& options) {
 
 // Replaces what `given` holds. `side` is "sources" or "targets".
 void read_cloud(Cloud& cloud, const pairmat_points& given, const char* side,
-                const ArrayReader& reader) {
+                const ArrayReader& reader, const Accuracy& accuracy) {
   if (given.coordinates.rows > kMostPoints) {
     throw Fault(Cause::input, "there are {} {}, but the limit is {}", given.coordinates.rows, side,
                 kMostPoints);
   }
   if (is_present(given.coordinates)) {
-    cloud.coordinates = reader.real(given.coordinates, fmt::format("the {}", side));
+    cloud.coordinates = std::make_shared<Coordinates>(
+        given.coordinates, fmt::format("the {}", side), reader, accuracy.tolerance > 0);
   }
   for (const pairmat_named_array& item : items_of(given.attributes, "attributes")) {
     const std::string name = fmt::format("the attribute '{}'", item.name);
@@ -116,16 +117,16 @@ void check_attributes(const Problem& problem) {
 }
 
 std::shared_ptr<const Cloud> moved(const Cloud& cloud, const pairmat_points& given,
-                                   const char* side, const ArrayReader& reader) {
-  const HostArray& old = cloud.coordinates;
+                                   const char* side, const ArrayReader& reader,
+                                   const Accuracy& accuracy) {
+  const Coordinates& old = *cloud.coordinates;
   const pairmat_array& fresh = given.coordinates;
-  if (is_present(fresh) && (fresh.rows != old.rows || fresh.columns != old.columns)) {
+  if (is_present(fresh) && (fresh.rows != old.count() || fresh.columns != old.dimension())) {
     throw Fault(Cause::input, "the new {} are {} x {}, but the operator's are {} x {}", side,
-                fresh.rows, fresh.columns, old.rows, old.columns);
+                fresh.rows, fresh.columns, old.count(), old.dimension());
   }
-  auto result =
-      std::make_shared<Cloud>(Cloud{is_present(fresh) ? HostArray{} : old, cloud.attributes});
-  read_cloud(*result, given, side, reader);
+  auto result = std::make_shared<Cloud>(cloud);
+  read_cloud(*result, given, side, reader, accuracy);
   return result;
 }
 
@@ -210,7 +211,7 @@ Problem read_problem(const pairmat_options& options, const ArrayReader& reader) 
   problem.progress = {options.progress, options.progress_context};
   const auto read = [&](const pairmat_points& given, const char* side) {
     auto cloud = std::make_shared<Cloud>();
-    read_cloud(*cloud, given, side, reader);
+    read_cloud(*cloud, given, side, reader, problem.accuracy);
     return cloud;
   };
   problem.sources = read(options.sources, "sources");
@@ -226,8 +227,12 @@ Problem with_points(Problem problem, const pairmat_points* sources, const pairma
   if (self && is_given(targets)) {
     throw Fault(Cause::input, "this operator's targets are its sources, so they cannot move alone");
   }
-  if (is_given(sources)) problem.sources = moved(*problem.sources, *sources, "sources", reader);
-  if (is_given(targets)) problem.targets = moved(*problem.targets, *targets, "targets", reader);
+  if (is_given(sources)) {
+    problem.sources = moved(*problem.sources, *sources, "sources", reader, problem.accuracy);
+  }
+  if (is_given(targets)) {
+    problem.targets = moved(*problem.targets, *targets, "targets", reader, problem.accuracy);
+  }
   if (self) problem.targets = problem.sources;
   check_attributes(problem);
   return problem;

@@ -1,4 +1,4 @@
-// Everything that defines an operator, checked and copied to the host.
+// Everything that defines an operator, checked and copied.
 #pragma once
 
 #include <map>
@@ -6,16 +6,16 @@
 #include <string>
 
 #include "kernels/resolved_kernel.hpp"
-#include "plugin/arrays.hpp"
+#include "plugin/coordinates.hpp"
 #include "plugin/progress.hpp"
 
 namespace pairmat {
 
 struct Cloud {
-  HostArray coordinates;
+  std::shared_ptr<const Coordinates> coordinates;
   std::map<std::string, HostArray> attributes;
 
-  int count() const { return static_cast<int>(coordinates.rows); }
+  int count() const { return static_cast<int>(coordinates->count()); }
   // The listed attributes of point i, one after another.
   void gather(const std::vector<DeclaredAttribute>& wanted, Index i, double* fields) const;
 };

@@ -17,33 +17,26 @@ void refuse_overflow(const HostArray& values, const std::string& name) {
               (huge - values.numbers.begin()) / values.columns, name, *huge);
 }
 
-// Beyond these, r² overflows in single precision, and r³ in double.
-void refuse_extent(const Problem& problem) {
-  const double limit = (problem.single ? 1e19 : 1e100) / std::sqrt(problem.dimension());
-  const std::vector<double>& origin = problem.sources->coordinates.numbers;
-  if (origin.empty()) return;
-  for (const Cloud* cloud : {problem.sources.get(), problem.targets.get()}) {
-    const HostArray& points = cloud->coordinates;
-    double apart = 0;
+// The furthest that a point is from the first source, along an axis.
+double reach_of(const Problem& problem) {
+  const std::vector<double>& origin = problem.sources->coordinates->on_host().numbers;
+  double apart = 0;
+  for (const Cloud* cloud : {problem.targets.get(), problem.sources.get()}) {
+    const HostArray& points = cloud->coordinates->on_host();
+    if (origin.empty()) break;
 #pragma omp parallel for reduction(max : apart) if (points.size() > kWorthThreads)
     for (Index i = 0; i < points.rows; ++i) {
       for (Index axis = 0; axis < points.columns; ++axis) {
         apart = std::max(apart, std::abs(points.numbers[i * points.columns + axis] - origin[axis]));
       }
     }
-    if (2 * apart > limit) {
-      throw Fault(
-          Cause::input,
-          "points lie {:.1e} apart, and powers of that overflow {} precision; use {}other units",
-          apart, problem.single ? "single" : "double",
-          problem.single ? "double precision or " : "");
-    }
     if (problem.self()) break;
   }
+  return apart;
 }
 
 bool fits_exactly(const Cloud& cloud) {
-  return std::ranges::all_of(cloud.coordinates.numbers,
+  return std::ranges::all_of(cloud.coordinates->on_host().numbers,
                              [](double x) { return static_cast<float>(x) == x; });
 }
 
@@ -53,7 +46,7 @@ double sampled_median(const Problem& problem, int axis) {
   std::vector<double> samples;
   for (const Cloud* cloud : {problem.sources.get(), problem.targets.get()}) {
     for (Index i = 0; i < cloud->count(); i += cloud->count() / kSamples + 1) {
-      samples.push_back(cloud->coordinates.numbers[i * problem.dimension() + axis]);
+      samples.push_back(cloud->coordinates->on_host().numbers[i * problem.dimension() + axis]);
     }
   }
   const auto middle = samples.begin() + (std::ssize(samples) - 1) / 2;
@@ -63,13 +56,22 @@ double sampled_median(const Problem& problem, int axis) {
 
 }  // namespace
 
+// Beyond these limits, r² overflows in single precision, and r³ in double.
+void refuse_extent(const Problem& problem, double apart) {
+  if (2 * apart <= (problem.single ? 1e19 : 1e100) / std::sqrt(problem.dimension())) return;
+  throw Fault(
+      Cause::input,
+      "points lie {:.1e} apart, and powers of that overflow {} precision; use {}other units", apart,
+      problem.single ? "single" : "double", problem.single ? "double precision or " : "");
+}
+
 Rounding::Rounding(const Problem& problem) : single_(problem.single) {
-  refuse_extent(problem);
+  refuse_extent(problem, reach_of(problem));
   if (!single_) return;
   bool exact = true;
   for (const auto& [cloud, name] : {std::pair(problem.sources.get(), "the sources"),
                                     std::pair(problem.targets.get(), "the targets")}) {
-    refuse_overflow(cloud->coordinates, name);
+    refuse_overflow(cloud->coordinates->on_host(), name);
     for (const auto& [attribute, values] : cloud->attributes) {
       refuse_overflow(values, fmt::format("the attribute '{}'", attribute));
     }

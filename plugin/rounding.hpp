@@ -7,6 +7,9 @@
 
 namespace pairmat {
 
+// For points up to this far apart along an axis.
+void refuse_extent(const Problem& problem, double apart);
+
 // In single precision, coordinates are taken from the cloud's median before they are rounded.
 // Points that single precision holds exactly, and all points in double precision, stay as they are.
 class Rounding {

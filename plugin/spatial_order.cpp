@@ -25,7 +25,11 @@ struct Keyed {
 class AllPoints {
  public:
   AllPoints(const Problem& problem, const Rounding& rounding)
-      : problem_(problem), rounding_(rounding), sources_(problem.sources->count()) {}
+      : problem_(problem),
+        rounding_(rounding),
+        sources_(problem.sources->count()),
+        source_numbers_(problem.sources->coordinates->on_host().numbers.data()),
+        target_numbers_(problem.targets->coordinates->on_host().numbers.data()) {}
 
   int count() const { return sources_ + (problem_.self() ? 0 : problem_.targets->count()); }
   int sources() const { return sources_; }
@@ -53,13 +57,15 @@ class AllPoints {
 
  private:
   const double* given(int id) const {
-    const Cloud& cloud = id < sources_ ? *problem_.sources : *problem_.targets;
-    return &cloud.coordinates.numbers[Index{id < sources_ ? id : id - sources_} * dimension()];
+    return id < sources_ ? source_numbers_ + Index{id} * dimension()
+                         : target_numbers_ + Index{id - sources_} * dimension();
   }
 
   const Problem& problem_;
   const Rounding& rounding_;
   int sources_;
+  const double* source_numbers_;
+  const double* target_numbers_;
 };
 
 std::vector<Keyed> morton_keys(const AllPoints& points) {

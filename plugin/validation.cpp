@@ -20,7 +20,7 @@ constexpr Index kLeastSample = 32;
 
 reference::Points reference_points(const Cloud& cloud, const std::vector<DeclaredAttribute>& wanted,
                                    const Rounding& rounding) {
-  const HostArray& given = cloud.coordinates;
+  const HostArray& given = cloud.coordinates->on_host();
   const Index width = total_width(wanted);
   reference::Points points{given.rows, given.numbers, std::vector<double>(given.rows * width), {}};
   if (rounding.moves_points()) {

@@ -84,6 +84,7 @@ std::string list_program(const ResolvedKernel& kernel, bool single, const LoopSh
   return around(kernel.source, shape.gpu ? "tree/gpu_list_tiles.hpp" : "tree/cpu_list_tiles.hpp") +
          loop(kernel, single, shape) + "PAIRMAT_TILES\n" +
          (shape.samples ? "PAIRMAT_STAGE(KernelStages<Loop>, sample, SampleArguments)\n" : "") +
+         (shape.mirrored ? "PAIRMAT_STAGE(KernelStages<Loop>, add_echoes, ListArguments)\n" : "") +
          (shape.replaces ? "PAIRMAT_STAGE(KernelStages<Loop>, subtract, ListArguments)\n" : "");
 }
 

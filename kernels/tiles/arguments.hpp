@@ -48,6 +48,12 @@ struct Strided {
   ScalarType type;
 };
 
+struct PointQuery {
+  int index;
+  bool target;
+  bool along_curve;  // The index is in spatial order, not the input's.
+};
+
 // Points in spatial order, field by field, padded with copies of the last point.
 struct PointArrays {
   const void* coordinates;    // What d comes from.
@@ -77,6 +83,7 @@ struct KernelState {
   alignas(16) char object[kMostKernelBytes];
   alignas(16) char object_in_double[kMostKernelBytes];
   double factor[2];
+  bool empty_diagonal;  // No point acts on itself.
 };
 
 // What r2 is the sum of d[k]² times, for each axis.

@@ -48,12 +48,16 @@ struct alignas(16) Packet {
   F values[size];
 };
 
-// N consecutive numbers from a 16-byte boundary in global memory.
-template <int N, class F>
+// Numbers that are read once pass by the first-level cache.
+enum class Reuse : unsigned char { soon, none };
+
+// N numbers from a 16-byte boundary in global memory, in packets `Step` apart.
+template <int N, int Step = 1, Reuse Use = Reuse::soon, class F>
 Vector<F, N> load_packets(const F* values) {
   constexpr int size = Packet<F>::size;
   const auto packets = make_vector<N / size>([&](int k) {
-    const int4 bits = __ldg(reinterpret_cast<const int4*>(values) + k);
+    const int4* address = reinterpret_cast<const int4*>(values) + k * Step;
+    const int4 bits = Use == Reuse::none ? __ldcg(address) : __ldg(address);
     Packet<F> packet;
     memcpy(&packet, &bits, sizeof packet);
     return packet;

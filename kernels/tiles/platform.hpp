@@ -7,11 +7,12 @@
 namespace pairmat {
 
 // A maximum is the same in any order, so this keeps results reproducible.
-inline void raise_to(int* shared, int value) {
+template <class Integer>
+void raise_to(Integer* shared, Integer value) {
 #ifdef __CUDACC_RTC__
-  if (*static_cast<volatile int*>(shared) < value) atomicMax(shared, value);
+  if (*static_cast<volatile Integer*>(shared) < value) atomicMax(shared, value);
 #else
-  int seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
+  Integer seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
   while (seen < value && !__atomic_compare_exchange_n(shared, &seen, value, true, __ATOMIC_RELAXED,
                                                       __ATOMIC_RELAXED)) {
   }

@@ -30,6 +30,18 @@ struct Stages {
       a.weights.in_double[k] = axis_weight(in_double, a.lengthscales[k]);
       static_cast<F*>(a.weights.working)[k] = static_cast<F>(a.weights.in_double[k]);
     }
+    if constexpr (M::reads != Reads::points && M::target_fields + M::source_fields == 0) {
+      const F zero = 0;
+      const PointRef<F> origin{&zero, &zero, nullptr, 0};
+      Dense dense;
+      entry_at(*a.state, a.weights.working, origin, origin, Meeting::same, 1, dense);
+      bool empty = true;
+      for (int e = 0; e < Entries::rows * Entries::columns; ++e) {
+        const Value value = dense(e / Entries::columns, e % Entries::columns);
+        empty = empty && value.re == 0 && value.im == 0;
+      }
+      a.state->empty_diagonal = empty;
+    }
   }
 
   // An index is a share of the rows of one right-hand side.
@@ -250,7 +262,9 @@ struct Stages {
     const Index stride = a.sides.columns.stride;
     const F* x = static_cast<const F*>(a.packed) + vector * a.packing.parts * inputs * stride;
     const int last = a.sides.rows.last[point];
-    for (int j = a.sides.rows.first[point], end = 0; j < last; j = end) {
+    const int first = a.sides.rows.first[point];
+    if (a.terms.self && a.terms.state->empty_diagonal && last - first == 1) return;
+    for (int j = first, end = 0; j < last; j = end) {
       end = end_of_equal_entries(a, point, j, last);
       if (a.sides.correction.replaces && find_entry(a.sides.correction, point, j) >= 0) continue;
       Dense dense;

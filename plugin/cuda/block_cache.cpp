@@ -7,8 +7,6 @@
 namespace pairmat {
 namespace {
 
-// Room for what two mid-sized operators of a batch leave behind.
-constexpr std::size_t kMostIdleBytes = std::size_t{256} << 20;
 constexpr std::size_t kMostIdleBlocks = 256;
 
 // Eight sizes to each doubling, so that similar problems share blocks.
@@ -69,10 +67,10 @@ void BlockCache::keep(Block block) noexcept {
   }
   {
     const std::scoped_lock lock(mutex_);
-    idle_.insert(block.bytes > kMostIdleBytes ? idle_.end() : idle_.begin(), block);
+    idle_.insert(block.bytes > most_idle_bytes_ ? idle_.end() : idle_.begin(), block);
     idle_bytes_ += block.bytes;
   }
-  trim_to(kMostIdleBytes);
+  trim_to(most_idle_bytes_);
 }
 
 void BlockCache::trim_to(std::size_t bytes) noexcept {

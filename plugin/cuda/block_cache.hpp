@@ -12,7 +12,8 @@ namespace pairmat {
 
 class BlockCache {
  public:
-  BlockCache(CUcontext context, bool pinned) : context_(context), pinned_(pinned) {}
+  BlockCache(CUcontext context, bool pinned, std::size_t most_idle_bytes)
+      : context_(context), pinned_(pinned), most_idle_bytes_(most_idle_bytes) {}
 
   // The work that uses a buffer must be complete before its last owner lets go.
   Buffer take(std::size_t bytes);
@@ -29,6 +30,7 @@ class BlockCache {
 
   CUcontext context_;
   bool pinned_;
+  std::size_t most_idle_bytes_;
   std::mutex mutex_;
   std::list<Block> idle_;  // The latest first.
   std::size_t idle_bytes_ = 0;

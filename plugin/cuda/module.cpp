@@ -15,6 +15,10 @@ namespace {
 constexpr int kOldestArchitecture = 75;
 constexpr int kNewestMajor = 13;
 constexpr int kWarpSize = 32;
+// Room for what two mid-sized operators of a batch leave behind, and on a large card for the plan
+// that moving a million points replaces.
+constexpr std::size_t kIdleBytes = std::size_t{256} << 20;
+constexpr std::size_t kIdleOneIn = 64;
 
 class CudaProgram final : public Program {
  public:
@@ -159,8 +163,9 @@ class CudaDevice final : public Device {
 
   DeviceFacts facts_;
   CUcontext context_;
-  BlockCache device_blocks_{context_, false};
-  BlockCache pinned_blocks_{context_, true};
+  BlockCache device_blocks_{context_, false,
+                            std::max(kIdleBytes, facts_.memory_bytes / kIdleOneIn)};
+  BlockCache pinned_blocks_{context_, true, kIdleBytes};
 };
 
 class Module final : public CudaModule {

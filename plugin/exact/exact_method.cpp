@@ -52,7 +52,8 @@ class ExactMethod final : public Method {
                     ? earlier->layout_
                     : std::make_shared<Layout>(problem, device, queue)),
         steps_{problem_, kernel_, *layout_, device, queue},
-        rule_(probe_kernel(problem, *layout_, kernel_, device, queue)) {
+        rule_(probe_kernel(problem, *layout_, locate_on_host(problem, *layout_), kernel_, device,
+                           queue)) {
     if (earlier == nullptr) return;
     scratch_ = earlier->scratch_;
     latest_ = earlier->latest_;
@@ -139,7 +140,7 @@ class ExactMethod final : public Method {
                         sides.rows.count,
                         sides.columns.count,
                         kind.vectors * split,
-                        operations_in(kernel_.stages->compiled)};
+                        kernel_.operations};
     Plan plan;
     plan.shape = fit_loop(work, device_.facts(), [&](const LoopShape& shape) -> const Compiled& {
       plan.program = load_program(

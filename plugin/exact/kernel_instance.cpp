@@ -2,6 +2,7 @@
 
 #include "kernels/compile/program_text.hpp"
 #include "kernels/parameter_block.hpp"
+#include "plugin/exact/tuning.hpp"
 
 namespace pairmat {
 
@@ -10,6 +11,7 @@ KernelInstance::KernelInstance(const Problem& problem, Device& device, Queue& qu
   const ParameterBlock parameters = parameter_block(problem.kernel);
   stages =
       load_program(device, {stages_program(problem.kernel, problem.single), problem.line_info});
+  operations = operations_in(stages->compiled);
   const Program& program = *stages->program;
   measure = program.stage("measure");
   pack = program.stage("pack");

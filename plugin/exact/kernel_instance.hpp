@@ -12,6 +12,7 @@ struct KernelInstance {
   KernelInstance(const Problem& problem, Device& device, Queue& queue);
 
   std::shared_ptr<const LoadedProgram> stages;
+  int operations = 0;  // In one entry, on a GPU.
   Function measure;
   Function pack;
   Function collect;

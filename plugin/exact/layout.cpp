@@ -105,7 +105,6 @@ Layout::Layout(const Problem& problem, Device& device, Queue& queue)
 Layout::Layout(const Problem& problem, SpatialOrder order, DeviceStore store,
                const PointArrays& targets, const PointArrays& sources)
     : problem_(problem),
-      rounding_(problem),
       order_(std::move(order)),
       store_(std::move(store)),
       targets_(targets),
@@ -125,18 +124,18 @@ bool Layout::serves(const Problem& problem) const {
          problem.kernel.reads() == problem_.kernel.reads();
 }
 
-const OrderedSide& Layout::target_order() const {
-  return problem_.self() ? order_.sources : order_.targets;
+const std::vector<int>& Layout::order_of(bool targets) const {
+  return (targets && !problem_.self() ? order_.targets : order_.sources).order;
 }
 
 template <class F>
 PointArrays Layout::put_points(const Cloud& cloud, const OrderedSide& side, bool is_target,
                                bool is_source) {
   const Index dimension = problem_.dimension();
+  const std::vector<double>& given = cloud.coordinates->on_host().numbers;
   const auto put_coordinates = [&](const auto& rounded) {
     return store_.put(by_field<F>(side.order, dimension, [&](Index i, const auto& put) {
-      for (Index k = 0; k < dimension; ++k)
-        put(k, rounded(cloud.coordinates.numbers[i * dimension + k], k));
+      for (Index k = 0; k < dimension; ++k) put(k, rounded(given[i * dimension + k], k));
     }));
   };
   const auto put_fields = [&](const std::vector<DeclaredAttribute>& wanted) {
@@ -168,27 +167,28 @@ PointArrays Layout::put_points(const Cloud& cloud, const OrderedSide& side, bool
 // A box also covers the columns whose entries its rows replace, so that those count as near.
 template <class F>
 const void* Layout::put_boxes(bool transposed) {
-  const Cloud& rows = transposed ? *problem_.sources : *problem_.targets;
-  const Cloud& columns = transposed ? *problem_.targets : *problem_.sources;
-  const std::vector<int>& order = (transposed ? order_.sources : target_order()).order;
+  const HostArray& rows =
+      (transposed ? problem_.sources : problem_.targets)->coordinates->on_host();
+  const HostArray& columns =
+      (transposed ? problem_.targets : problem_.sources)->coordinates->on_host();
+  const std::vector<int>& order = order_of(!transposed);
   const Index dimension = problem_.dimension();
-  const Index chunks = stride_for(rows.count()) / kChunk;
+  const Index chunks = stride_for(static_cast<int>(rows.rows)) / kChunk;
   std::vector<F> boxes(chunks * 2 * dimension);
-  const auto cover = [&](Index chunk, const Cloud& cloud, Index i) {
+  const auto cover = [&](Index chunk, const HostArray& points, Index i) {
     F* lower = &boxes[chunk * 2 * dimension];
     for (Index k = 0; k < dimension; ++k) {
-      const auto x =
-          static_cast<F>(rounding_.coordinate(cloud.coordinates.numbers[i * dimension + k], k));
+      const auto x = static_cast<F>(rounding_.coordinate(points.numbers[i * dimension + k], k));
       lower[k] = std::min(lower[k], x);
       lower[dimension + k] = std::max(lower[dimension + k], x);
     }
   };
-#pragma omp parallel for if (rows.count() * dimension > kWorthThreads)
+#pragma omp parallel for if (rows.rows * dimension > kWorthThreads)
   for (Index chunk = 0; chunk < chunks; ++chunk) {
     std::fill_n(&boxes[chunk * 2 * dimension], dimension, std::numeric_limits<F>::max());
     std::fill_n(&boxes[(chunk * 2 + 1) * dimension], dimension, std::numeric_limits<F>::lowest());
     for (Index k = chunk * kChunk; k < (chunk + 1) * kChunk; ++k) {
-      cover(chunk, rows, order[std::min<Index>(k, rows.count() - 1)]);
+      cover(chunk, rows, order[std::min<Index>(k, rows.rows - 1)]);
     }
   }
   if (problem_.terms->correction.replaces) {
@@ -213,8 +213,8 @@ Sides Layout::put_sides(bool transposed) {
         problem_.single ? put_boxes<float>(transposed) : put_boxes<double>(transposed);
   }
   if (const Correction& given = problem_.terms->correction; !given.offsets.empty()) {
-    const std::vector<int> target_rank = inverse(target_order().order);
-    const std::vector<int> source_rank = inverse(order_.sources.order);
+    const std::vector<int> target_rank = inverse(order_of(true));
+    const std::vector<int> source_rank = inverse(order_of(false));
     const Correction sparse = reordered(given, transposed, transposed ? source_rank : target_rank,
                                         transposed ? target_rank : source_rank);
     sides.correction = {store_.put(sparse.offsets), store_.put(sparse.columns),

@@ -37,7 +37,8 @@ class DeviceStore {
 class Layout {
  public:
   Layout(const Problem& problem, Device& device, Queue& queue);
-  // For points in double precision that `store` holds already. It serves no exact tiles.
+  // For points in double precision that `store` holds already. It serves no exact tiles, and
+  // needs their order on the host only if there is a correction.
   Layout(const Problem& problem, SpatialOrder order, DeviceStore store, const PointArrays& targets,
          const PointArrays& sources);
 
@@ -46,6 +47,7 @@ class Layout {
 
   const Rounding& rounding() const { return rounding_; }
   const SpatialOrder& order() const { return order_; }
+  const std::vector<int>& order_of(bool targets) const;
   std::size_t bytes() const { return store_.bytes(); }
 
   // The transposed correction is built when it is first wanted.
@@ -57,7 +59,6 @@ class Layout {
   bool leaves_out_symmetrically() const;
 
  private:
-  const OrderedSide& target_order() const;
   template <class F>
   PointArrays put_points(const Cloud& cloud, const OrderedSide& side, bool is_target,
                          bool is_source);

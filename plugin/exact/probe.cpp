@@ -18,41 +18,55 @@ constexpr double kGrossError = 0.1;
 struct Sample {
   PointPair pair;
   double weight;  // How many of a row's entries it stands for.
+  std::vector<double> target;
+  std::vector<double> source;
 };
 
-bool same_coordinates(const Problem& problem, const Rounding& rounding, Index target,
-                      Index source) {
-  const Index d = problem.dimension();
-  for (Index k = 0; k < d; ++k) {
-    if (rounding.coordinate(problem.targets->coordinates.numbers[target * d + k], k) !=
-        rounding.coordinate(problem.sources->coordinates.numbers[source * d + k], k)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 // Pairs with equal coordinates, pairs at random, neighbours along the curve, and its two ends.
-std::vector<Sample> choose_samples(const Problem& problem, const Layout& layout) {
+std::vector<Sample> choose_samples(const Problem& problem, const Layout& layout,
+                                   const Locate& locate) {
   std::vector<Sample> samples;
-  for (const PointPair& pair : layout.order().examples) samples.push_back({pair, 1});
-  const auto add = [&](int target, int source, double weight) {
-    if (same_coordinates(problem, layout.rounding(), target, source)) return;
-    samples.push_back({{target, source, Meeting::apart}, weight});
+  std::vector<PointQuery> queries;
+  const auto add = [&](PointQuery target, PointQuery source, Meeting meeting, double weight) {
+    queries.insert(queries.end(), {target, source});
+    samples.push_back({{0, 0, meeting}, weight, {}, {}});
   };
+  const auto target = [](int index) { return PointQuery{index, true, false}; };
+  const auto source = [](int index) { return PointQuery{index, false, false}; };
+  const auto along_curve = [](int place) { return PointQuery{place, false, true}; };
+  for (const PointPair& pair : layout.order().examples) {
+    add(target(pair.target), source(pair.source), pair.meeting, 1);
+  }
   const int sources = problem.sources->count();
-  const std::vector<int>& order = layout.order().sources.order;
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): set-up must be reproducible.
   const auto below = [&](int count) { return static_cast<int>(random() % count); };
+  const auto any_target = [&] { return target(below(problem.targets->count())); };
   for (int k = 0; k < kSamplesOfAKind; ++k) {
-    const int target = below(problem.targets->count());
-    add(target, below(sources), sources);
+    const PointQuery first = any_target();
+    add(first, source(below(sources)), Meeting::apart, sources);
     if (!problem.self() || sources < 2) continue;
     const int place = below(sources - 1);
-    add(order[place], order[place + 1], 1);
+    add(along_curve(place), along_curve(place + 1), Meeting::apart, 1);
   }
-  add(below(problem.targets->count()), order.front(), sources);
-  add(below(problem.targets->count()), order.back(), sources);
+  for (const int end : {0, sources - 1})
+    add(any_target(), along_curve(end), Meeting::apart, sources);
+
+  const Located found = locate(queries);
+  const Index d = problem.dimension();
+  for (Index s = 0; s < std::ssize(samples); ++s) {
+    const auto numbers = found.coordinates.begin() + 2 * s * d;
+    samples[s].pair = {found.indices[2 * s], found.indices[2 * s + 1], samples[s].pair.meeting};
+    samples[s].target.assign(numbers, numbers + d);
+    samples[s].source.assign(numbers + d, numbers + 2 * d);
+  }
+  const Rounding& rounding = layout.rounding();
+  std::erase_if(samples, [&](const Sample& sample) {
+    bool equal = sample.pair.meeting == Meeting::apart;
+    for (Index k = 0; k < d && equal; ++k) {
+      equal = rounding.coordinate(sample.target[k], k) == rounding.coordinate(sample.source[k], k);
+    }
+    return equal;
+  });
   return samples;
 }
 
@@ -66,30 +80,29 @@ PointArrays put_pairs(const Problem& problem, const Rounding& rounding,
     std::vector<F> values(fields * count);
     std::vector<double> row(fields);
     for (Index k = 0; k < count && fields > 0; ++k) {
-      const PointPair& pair = samples[k / 2].pair;
       std::ranges::fill(row, 0);
-      gather(k % 2 == 0 ? *problem.targets : *problem.sources,
-             k % 2 == 0 ? pair.target : pair.source, k % 2 == 0, row.data());
+      gather(samples[k / 2], k % 2 == 0, row.data());
       for (Index f = 0; f < fields; ++f) values[f * count + k] = static_cast<F>(row[f]);
     }
     return store.put(values);
   };
   const auto attributes = [&](const std::vector<DeclaredAttribute>& wanted, bool of_target) {
-    return by_field(total_width(wanted),
-                    [&](const Cloud& cloud, Index i, bool is_target, double* row) {
-                      if (is_target == of_target || problem.kernel.symmetric())
-                        cloud.gather(wanted, i, row);
-                    });
+    return by_field(total_width(wanted), [&](const Sample& sample, bool is_target, double* row) {
+      if (is_target != of_target && !problem.kernel.symmetric()) return;
+      (is_target ? problem.targets : problem.sources)
+          ->gather(wanted, is_target ? sample.pair.target : sample.pair.source, row);
+    });
+  };
+  const auto coordinates = [&](const Rounding& how) {
+    return by_field(d, [&](const Sample& sample, bool is_target, double* row) {
+      const std::vector<double>& point = is_target ? sample.target : sample.source;
+      for (Index k = 0; k < d; ++k) row[k] = how.coordinate(point[k], k);
+    });
   };
   PointArrays pairs{};
   pairs.stride = count;
-  pairs.coordinates = by_field(d, [&](const Cloud& cloud, Index i, bool, double* row) {
-    for (Index k = 0; k < d; ++k)
-      row[k] = rounding.coordinate(cloud.coordinates.numbers[i * d + k], k);
-  });
-  pairs.positions = by_field(d, [&](const Cloud& cloud, Index i, bool, double* row) {
-    std::copy_n(&cloud.coordinates.numbers[i * d], d, row);
-  });
+  pairs.coordinates = coordinates(rounding);
+  pairs.positions = coordinates(Rounding());
   pairs.target_fields = attributes(problem.kernel.target_attributes(), true);
   pairs.source_fields = attributes(problem.kernel.source_attributes(), false);
   return pairs;
@@ -188,10 +201,26 @@ void check_range(const Findings& findings, int row) {
 
 }  // namespace
 
-std::optional<Rule> probe_kernel(const Problem& problem, const Layout& layout,
+Locate locate_on_host(const Problem& problem, const Layout& layout) {
+  return [&](const std::vector<PointQuery>& queries) {
+    Located found;
+    for (const PointQuery& query : queries) {
+      const HostArray& points =
+          (query.target ? problem.targets : problem.sources)->coordinates->on_host();
+      const int index =
+          query.along_curve ? layout.order_of(query.target)[query.index] : query.index;
+      const auto first = points.numbers.begin() + index * points.columns;
+      found.indices.push_back(index);
+      found.coordinates.insert(found.coordinates.end(), first, first + points.columns);
+    }
+    return found;
+  };
+}
+
+std::optional<Rule> probe_kernel(const Problem& problem, const Layout& layout, const Locate& locate,
                                  const KernelInstance& kernel, Device& device, Queue& queue) {
   if (problem.rows() == 0 || problem.columns() == 0) return std::nullopt;
-  Findings findings{problem, choose_samples(problem, layout), {}};
+  Findings findings{problem, choose_samples(problem, layout, locate), {}};
   const std::vector<Sample>& samples = findings.samples;
   std::vector<Meeting> meetings(samples.size());
   std::ranges::transform(samples, meetings.begin(), [](const Sample& s) { return s.pair.meeting; });

@@ -49,14 +49,6 @@ int inputs(const Workload& work) {
   return parts(work) * (work.transposed ? work.kernel.rows() : work.kernel.columns());
 }
 
-// Unrelated attributes on the two sides leave the two entries of a pair nothing to share.
-bool worth_mirroring(const Workload& work) {
-  const Declaration& declared = work.kernel.declaration;
-  return work.can_mirror &&
-         (work.kernel.symmetric() || declared.reads == Reads::distance ||
-          (declared.target_attributes.empty() && declared.source_attributes.empty()));
-}
-
 // Consumer cards have hardly any double-precision tensor cores, and sm_75 has no TF32.
 bool suits_tensor_cores(const Workload& work, const DeviceFacts& device) {
   const int sm = device.architecture;
@@ -123,7 +115,7 @@ int unroll_for(const Workload& work, const LoopShape& shape) {
 LoopShape first_choice(const Workload& work, const DeviceFacts& device) {
   LoopShape shape;
   shape.gpu = device.gpu();
-  shape.mirrored = worth_mirroring(work);
+  shape.mirrored = work.can_mirror && shares_mirror_image(work.kernel);
   shape.transposed = work.transposed && !(work.can_mirror && work.kernel.symmetric());
   shape.centred = work.centred && work.kernel.reads() == Reads::points;
   const int fields = std::max(inputs(work), outputs(work));
@@ -177,6 +169,12 @@ CellGrid plain_grid(const Workload& work, int rows, int most_columns, Index cell
 }
 
 }  // namespace
+
+bool shares_mirror_image(const ResolvedKernel& kernel) {
+  const Declaration& declared = kernel.declaration;
+  return kernel.symmetric() || declared.reads == Reads::distance ||
+         (declared.target_attributes.empty() && declared.source_attributes.empty());
+}
 
 int operations_in(const Compiled& stages) {
   const Arithmetic counts = arithmetic_in(stages, "entry_at");

@@ -22,6 +22,9 @@ struct Workload {
   int operations;  // Floating-point instructions in one entry, which is 0 on the CPU.
 };
 
+// Unrelated attributes on the two sides leave the two entries of a pair nothing to share.
+bool shares_mirror_image(const ResolvedKernel& kernel);
+
 // For Workload::operations.
 int operations_in(const Compiled& stages);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pairmat/kernel/vector.hpp"
+#include "plugin/exact/tuning.hpp"
 #include "plugin/multipole/basis.hpp"
 #include "tiles/tree/translation.hpp"
 
@@ -14,17 +15,22 @@ namespace {
 struct Prices {
   double multiply_add;  // In a translation.
   double list_pair;     // A pair in a list, over one in the exact sum's plain loop.
+  double task_rows;     // In a usual mirrored task.
   double launches;      // Of one product, whatever its size.
   double set_up;        // Likewise.
   double table;  // Over the cube of its rank. Less than it takes to work out, since it is cached.
 };
-constexpr Prices kGpuPrices{1.0 / 11, 1.4, 1.5e8, 2e9, 300};
-constexpr Prices kCpuPrices{1.0 / 14, 1.3, 2e5, 3e7, 30};
+constexpr Prices kGpuPrices{1.0 / 9, 1.4, 32, 1.5e8, 2e9, 300};
+constexpr Prices kCpuPrices{1.0 / 14, 1.3, 128, 2e5, 3e7, 30};
 
 const Prices& prices(bool gpu) { return gpu ? kGpuPrices : kCpuPrices; }
 
 constexpr double kSingleOverDouble = 0.45;
 constexpr double kMirroredOverPlain = 0.55;
+constexpr double kMirroredInLists = 0.7;
+// Of the sums that mirrored tasks leave, for each point. More would be most of a plan's memory.
+constexpr double kMostEchoedBytes = 512;
+constexpr double kDerivativeLoss = 8;    // Of accuracy, at the same rank.
 constexpr double kProductsInASetUp = 2;  // The tree, the lists and the check.
 // A translation between far boxes takes about this share of a basis's modes, each way.
 constexpr double kModesThatMeet = 0.45;
@@ -41,9 +47,31 @@ double CostModel::pair() const {
          std::sqrt((kernel.rows() + kernel.columns()) / 2.0);
 }
 
+int CostModel::fields() const {
+  return (problem_.kernel.declaration.complex_entries ? 2 : 1) * problem_.kernel.rows();
+}
+
+bool CostModel::mirrors(double pairs_a_point, int fields) const {
+  const double sums = fields * pairs_a_point / 2 / prices(gpu_).task_rows;
+  return problem_.self() && shares_mirror_image(problem_.kernel) &&
+         sums * (single_ ? sizeof(float) : sizeof(double)) <= kMostEchoedBytes;
+}
+
+bool CostModel::mirrors(const Tree& tree, int fields) const {
+  return mirrors(tree.near_pairs() / problem_.sources->count(), fields);
+}
+
+double CostModel::list_pair(bool mirrored) const {
+  return pair() * prices(gpu_).list_pair * (mirrored ? kMirroredInLists : 1);
+}
+
 double CostModel::rank() const {
-  return static_cast<double>(usual_rank(problem_.kernel, problem_.accuracy.tolerance)) *
-         (general_ ? 1.3 : 1);
+  const KernelRequest& request = problem_.kernel.request;
+  double error = problem_.accuracy.tolerance;
+  for (const Derivative derivative : {request.at_target, request.at_source}) {
+    if (derivative != Derivative::none) error /= kDerivativeLoss;
+  }
+  return static_cast<double>(usual_rank(problem_.kernel, error)) * (general_ ? 1.3 : 1);
 }
 
 double CostModel::meeting_modes() const { return kModesThatMeet * rank() + kPanelRows / 2.0; }
@@ -52,9 +80,12 @@ double CostModel::meeting_modes() const { return kModesThatMeet * rank() + kPane
 // 2^D children 6^D - 3^D translations: the two are equal at 2^D times the rank, in pairs.
 int CostModel::leaf_size() const {
   constexpr double kLeast = 48;  // Smaller leaves cost more to list than to sum.
-  const double price = prices(gpu_).multiply_add / pair() / prices(gpu_).list_pair;
-  return static_cast<int>(
-      std::max(std::ldexp(meeting_modes() * std::sqrt(price), problem_.dimension()), kLeast));
+  const int dimension = problem_.dimension();
+  const auto size = [&](bool mirrored) {
+    const double price = prices(gpu_).multiply_add / list_pair(mirrored);
+    return std::max(std::ldexp(meeting_modes() * std::sqrt(price), dimension), kLeast);
+  };
+  return static_cast<int>(size(mirrors(power_of(3, dimension) * size(true) / 2, fields())));
 }
 
 double CostModel::exact() const {
@@ -68,18 +99,19 @@ double CostModel::least_multipole() const {
 }
 
 double CostModel::multipole(const Tree& tree) const {
-  double translations = 0;
-  for (const LevelTally& tally : tree.tallies())
-    translations += static_cast<double>(tally.translations);
-  return multipole(tree, translations * square(meeting_modes()));
+  return multipole(tree, tree.translations() * square(meeting_modes()));
 }
 
+// A GPU's group of boxes does the translations that any of them needs, so gaps in a cloud save it
+// only about their square root.
 double CostModel::multipole(const Tree& tree, double multiply_adds) const {
-  double pairs = 0;
-  for (const LevelTally& tally : tree.tallies()) pairs += static_cast<double>(tally.near_pairs);
-  return least_multipole() +
-         (pairs * pair() * prices(gpu_).list_pair + multiply_adds * prices(gpu_).multiply_add) *
-             (single_ ? kSingleOverDouble : 1);
+  const int dimension = problem_.dimension();
+  const double without_gaps =
+      static_cast<double>(tree.boxes()) * (power_of(6, dimension) - power_of(3, dimension));
+  if (gpu_ && multiply_adds > 0) multiply_adds *= std::sqrt(without_gaps / tree.translations());
+  return least_multipole() + (tree.near_pairs() * list_pair(mirrors(tree, fields())) +
+                              multiply_adds * prices(gpu_).multiply_add) *
+                                 (single_ ? kSingleOverDouble : 1);
 }
 
 bool CostModel::pays(double multipole) const {

@@ -14,8 +14,11 @@ class CostModel {
   void assume_general();
   void assume_single(bool single) { single_ = single; }
 
-  // The most points that a box holds without being split.
+  // The mean number of points in neighbouring boxes, above which they are split.
   int leaf_size() const;
+
+  // Whether the near field takes each pair of points once, given the numbers in a row's sum.
+  bool mirrors(const Tree& tree, int fields) const;
 
   // Of one product.
   double exact() const;
@@ -30,6 +33,9 @@ class CostModel {
 
  private:
   double pair() const;
+  int fields() const;
+  bool mirrors(double pairs_a_point, int fields) const;
+  double list_pair(bool mirrored) const;
   double rank() const;
   double meeting_modes() const;
 

@@ -16,6 +16,7 @@ struct ListLoop {
 // The masked loop of the default kind also holds the stage `sample`.
 ListLoop masked_loop(const Setting& setting, const PassKind& kind);
 ListLoop clear_loop(const Setting& setting, const PassKind& kind, bool single);
+ListLoop mirrored_loop(const Setting& setting, const PassKind& kind, bool single);
 
 // With the kernel filled in, and a step of one row.
 ListArguments list_arguments(const KernelInstance& kernel);

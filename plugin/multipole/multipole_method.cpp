@@ -92,6 +92,9 @@ Index MultipoleMethod::apply(const Product& product, const Progress& progress) {
 MethodReport MultipoleMethod::report() const {
   const Tree& tree = *plan_->tree;
   MethodReport report{plan_->rule, tree.layout().order().duplicates, 0, {}, tree.bytes()};
+  for (const int side : distinct_sides(setting_.problem)) {
+    report.memory_bytes += setting_.cloud(side).coordinates->device_bytes();
+  }
   report.tiles.loop = "lists";
   for (const auto& [kind, prepared] : prepared_) {
     report.memory_bytes +=

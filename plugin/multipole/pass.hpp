@@ -22,7 +22,7 @@ class Pass {
  private:
   void write_lists(bool single);
   ListArguments arguments_for(ListKind list, const PassVectors& vectors, const bool* wanted) const;
-  Index tasks_in(ListKind list) const { return first_tasks_[list + 1] - first_tasks_[list]; }
+  Index total(int count) const { return firsts_[count + 1] - firsts_[count]; }
   void run_far_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const;
   void run_near_field(const PassVectors& vectors, const bool* wanted, Pacer& pacer) const;
 
@@ -33,13 +33,15 @@ class Pass {
   const Sides& sides_;
   ListLoop masked_;
   ListLoop clear_;
+  std::optional<ListLoop> mirrored_;
   std::shared_ptr<const LoadedProgram> translation_program_;
   Function translate_;
   Workspace workspace_;
   Translations translations_;
   DeviceStore store_;
   ListingArguments lists_{};
-  Index first_tasks_[kLists + 1] = {};
+  Index firsts_[kCounts + 1] = {};  // Where the places of each kind of count begin.
+  void* echoed_ = nullptr;
 };
 
 // Boxes whose points come within this many widths are summed in double precision.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "plugin/exact/probe.hpp"
 #include "plugin/multipole/cost_model.hpp"
@@ -37,7 +38,11 @@ class Planner {
         tolerance_(problem.accuracy.tolerance),
         costs_(problem, setting_.gpu()),
         sampler_(setting_),
-        extent_(setting_) {}
+        given_(setting_),
+        extent_(setting_, given_),
+        survey_(plan.survey) {
+    if (same_kernel()) survey_ = earlier->survey;
+  }
 
   std::optional<Refusal> run() {
     take_survey(root_around(extent_, earlier_ != nullptr ? earlier_->tree->root().family : 0));
@@ -53,7 +58,10 @@ class Planner {
         tolerance_ >= (setting_.gpu() ? kLeastGpuSingleTolerance : kLeastSingleTolerance);
     costs_.assume_single(may_use_single_);
     if (!choose_tree()) return kSlower;
-    plan_.rule = probe_kernel(setting_.problem, plan_.tree->layout(), *setting_.kernel,
+    const Locate locate = [&](const auto& queries) {
+      return plan_.tree->locate(setting_, given_, queries);
+    };
+    plan_.rule = probe_kernel(setting_.problem, plan_.tree->layout(), locate, *setting_.kernel,
                               setting_.device, setting_.queue);
     sum_rows_exactly();
     if (!std::isfinite(plan_.typical_row)) return "the kernel is not finite between some points";
@@ -86,14 +94,8 @@ class Planner {
   }
 
   void take_survey(const RootChoice& root) {
-    if (root.width == surveyed_width_) return;
+    if (!survey_.levels.empty() && survey_.levels[0].widths[0] == root.width) return;
     survey_ = survey_kernel(sampler_, extent_.shape, root.width, root.root.depth + 2);
-    surveyed_width_ = root.width;
-  }
-
-  const GivenPoints& given() {
-    if (!given_) given_.emplace(setting_);
-    return *given_;
   }
 
   // A tree serves other parameters too, unless its depth or shape was chosen for the old ones.
@@ -120,7 +122,7 @@ class Planner {
     if (setting_.problem.accuracy.applies < kAppliesToCompareTrees) roots.resize(1);
     std::shared_ptr<Tree> best;
     for (const RootChoice& root : roots) {
-      auto tree = std::make_shared<Tree>(setting_, given(), root, costs_.leaf_size());
+      auto tree = std::make_shared<Tree>(setting_, given_, root, costs_.leaf_size());
       if (!best || costs_.multipole(*tree) < costs_.multipole(*best)) best = std::move(tree);
     }
     if (!forced_ && !costs_.pays(costs_.multipole(*best))) return false;
@@ -129,7 +131,7 @@ class Planner {
   }
 
   void adopt(std::shared_ptr<Tree> tree) {
-    tree->arrange(setting_, given());
+    tree->arrange(setting_, given_);
     take_survey(tree->root());
     plan_.tree = std::move(tree);
   }
@@ -137,11 +139,19 @@ class Planner {
   void sum_rows_exactly() {
     plan_.first_vectors = {setting_, *plan_.tree, PassKind{}};
     check_.emplace(setting_, *plan_.tree, PassKind{});
-    for (const bool signs : {false, true}) {
-      check_->fill(plan_.first_vectors, signs);
-      exact_[signs ? 1 : 0] = check_->exact_rows(plan_.first_vectors);
-    }
-    plan_.typical_row = check_->typical_row(exact_[1]);
+    const auto rows_for = [&](double constant, double signs) {
+      check_->fill(plan_.first_vectors, constant, signs);
+      return check_->exact_rows(plan_.first_vectors);
+    };
+    const SampledRows with_ones = rows_for(1, 0);
+    exact_ = rows_for(0, 1);
+    plan_.typical_row = check_->typical_row(exact_);
+    // One product checks both vectors, if the constant is scaled to the same allowance.
+    const double of_ones = norm_of(with_ones.data(), std::ssize(with_ones));
+    const double of_signs = norm_of(exact_.data(), std::ssize(exact_));
+    const double constant = of_ones > of_signs ? of_signs / of_ones : 1;
+    for (std::size_t k = 0; k < exact_.size(); ++k) exact_[k] += constant * with_ones[k];
+    check_->fill(plan_.first_vectors, constant, 1);
   }
 
   // A kink, a cut-off or too many wavelengths stop the tree at the level above them.
@@ -156,7 +166,7 @@ class Planner {
       root.deepest = static_cast<int>(plan_.field.size()) - 1;
       may_use_single_ = false;
       check_.reset();
-      adopt(std::make_shared<Tree>(setting_, given(), root, costs_.leaf_size()));
+      adopt(std::make_shared<Tree>(setting_, given_, root, costs_.leaf_size()));
       sum_rows_exactly();
     }
   }
@@ -184,15 +194,11 @@ class Planner {
   }
 
   double measure_error() {
-    const Packing packing{1, setting_.parts(), false, nullptr};
-    double worst = 0;
-    for (const bool signs : {false, true}) {
-      check_->fill(plan_.first_vectors, signs);
-      plan_.first_pass->run(plan_.first_vectors, check_->marks(), {});
-      worst = std::max(worst, check_->error(plan_.first_vectors, packing, exact_[signs ? 1 : 0],
-                                            plan_.typical_row));
-    }
-    return worst;
+    plan_.first_pass->run(plan_.first_vectors, check_->marks(), {});
+    // The two vectors together have √2 times the allowance of either.
+    return std::numbers::sqrt2 * check_->error(plan_.first_vectors,
+                                               {1, setting_.parts(), false, nullptr}, exact_,
+                                               plan_.typical_row);
   }
 
   MultipolePlan& plan_;
@@ -202,13 +208,12 @@ class Planner {
   double tolerance_;
   CostModel costs_;
   Sampler sampler_;
+  GivenPoints given_;
   Extent extent_;
-  Survey survey_;
-  double surveyed_width_ = 0;
+  Survey& survey_;
   bool may_use_single_ = false;
-  std::optional<GivenPoints> given_;
   std::optional<RowCheck> check_;
-  SampledRows exact_[2];  // With ones, and with signs.
+  SampledRows exact_;  // For what the plan's vectors hold.
 };
 
 std::optional<Refusal> unsuitable(const Problem& problem) {

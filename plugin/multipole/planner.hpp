@@ -12,6 +12,7 @@ namespace pairmat {
 struct MultipolePlan {
   Setting setting;
   std::shared_ptr<const Tree> tree = {};
+  Survey survey = {};
   FarField field = {};
   std::shared_ptr<const KernelInstance> in_single = {};  // Null: all is in double precision.
   std::unique_ptr<Pass> first_pass = {};                 // Of the default kind.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "kernels/parameter_block.hpp"
 
@@ -15,28 +14,12 @@ constexpr double kLeastWidth = 1e-150;
 
 }  // namespace
 
-Extent::Extent(const Setting& setting) : dimension(setting.problem.dimension()) {
+Extent::Extent(const Setting& setting, const GivenPoints& given)
+    : lower(given.lower), upper(given.upper), dimension(setting.problem.dimension()) {
   const std::vector<double> lengthscales = parameter_block(setting.problem.kernel).lengthscales;
   for (int k = 0; k < dimension; ++k) {
     shape[k] = std::exp2(std::round(std::log2(lengthscales[k] / lengthscales[0])));
   }
-  double least[kTreeAxes];
-  double most[kTreeAxes];
-  std::ranges::fill(least, std::numeric_limits<double>::max());
-  std::ranges::fill(most, std::numeric_limits<double>::lowest());
-  for (int side = setting.problem.self() ? kSources : kTargets; side <= kSources; ++side) {
-    const HostArray& points = setting.cloud(side).coordinates;
-#pragma omp parallel for reduction(min : least) \
-    reduction(max : most) if (points.size() > kWorthThreads)
-    for (Index i = 0; i < points.rows; ++i) {
-      for (int k = 0; k < dimension; ++k) {
-        least[k] = std::min(least[k], points.numbers[i * dimension + k]);
-        most[k] = std::max(most[k], points.numbers[i * dimension + k]);
-      }
-    }
-  }
-  std::copy_n(least, dimension, lower.begin());
-  std::copy_n(most, dimension, upper.begin());
 }
 
 RootChoice root_around(const Extent& extent, int family) {

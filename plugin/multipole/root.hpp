@@ -1,7 +1,7 @@
 // Chooses the box around all points.
 #pragma once
 
-#include "plugin/multipole/sampler.hpp"
+#include "plugin/multipole/given_points.hpp"
 
 namespace pairmat {
 
@@ -10,12 +10,12 @@ namespace pairmat {
 inline constexpr double kWidthFamilies[] = {1, 1.25, 1.5625};
 
 struct Extent {
-  explicit Extent(const Setting& setting);
+  Extent(const Setting& setting, const GivenPoints& given);
 
   // The box of width 1, which is a cube in the kernel's lengthscales, within a factor of √2.
   Widths shape{1, 1, 1};
-  Widths lower{};
-  Widths upper{};
+  Widths lower;
+  Widths upper;
   int dimension;
 };
 

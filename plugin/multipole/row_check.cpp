@@ -7,7 +7,6 @@
 namespace pairmat {
 namespace {
 
-constexpr int kSampledRows = 256;
 constexpr int kMostPieces = 512;  // Of the columns, each summed by a task of its own.
 constexpr int kLeastPiece = 512;
 constexpr int kSharesOfANorm = 2048;
@@ -15,13 +14,13 @@ constexpr int kTrimmedOneIn = 64;
 // By Markov's inequality, a sample is this much too large once in its square at most.
 constexpr double kMostInflation = 8;
 
+}  // namespace
+
 // Scaled, since the squares of a kernel's values may overflow or vanish.
 double norm_of(const double* values, Index count) {
   return std::accumulate(values, values + count, 0.0,
                          [](double norm, double x) { return std::hypot(norm, x); });
 }
-
-}  // namespace
 
 RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind)
     : setting_(setting),
@@ -30,10 +29,9 @@ RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kin
       sides_(tree.layout().sides(kind.transposed)),
       loop_(masked_loop(setting, kind)),
       store_(setting.device, setting.queue),
+      sample_(tree.sample(kind.row_side())),
+      marks_(tree.marks(setting, kind.row_side())),
       output_fields_(setting.fields(kind, kind.row_side())) {
-  // An odd step, so that the rows of a lattice do not all lie alike in their boxes.
-  const int step = (std::max(sides_.rows.count / kSampledRows, 1) - 1) | 1;
-  sample_ = {step / 2, step, (sides_.rows.count - step / 2 + step - 1) / step};
   const Index columns = sides_.columns.count;
   pieces_ = static_cast<int>(std::clamp<Index>(columns / kLeastPiece, 1, kMostPieces));
   std::vector<Span> spans;
@@ -41,11 +39,11 @@ RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kin
   for (int piece = 0; piece < pieces_; ++piece) {
     const auto begin = static_cast<int>(columns * piece / pieces_);
     const auto count = static_cast<int>(columns * (piece + 1) / pieces_ - begin);
-    spans.push_back({begin, begin, count, -1});
+    spans.push_back({begin, begin, count, 0, false});
     for (int row = 0; row < sample_.count; row += loop_.task_rows) {
-      tasks.push_back({piece, Index{piece} * output_fields_ * sample_.count + row, count,
-                       sample_.first + row * step, std::min(loop_.task_rows, sample_.count - row),
-                       0});
+      tasks.push_back({piece, Index{piece} * output_fields_ * sample_.count + row, 0, count,
+                       sample_.first + row * sample_.step,
+                       std::min(loop_.task_rows, sample_.count - row), 0});
     }
   }
   task_count_ = std::ssize(tasks);
@@ -55,21 +53,20 @@ RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kin
   partial_ = store_.reserve<double>(Index{pieces_} * output_fields_ * sample_.count);
   results_ = store_.reserve<double>(
       std::max(output_fields_ * sample_.count, input_fields * kSharesOfANorm));
-  marks_ = store_.reserve<bool>(tree.boxes());
-  setting.queue.clear(marks_, tree.boxes());
-  tree.stages().run("mark", MarkArguments{tree.arrays(), sample_, marks_, kind.row_side()},
-                    sample_.count);
 }
 
-void RowCheck::fill(const PassVectors& vectors, bool signs) const {
+Sizes RowCheck::sizes_of(int side) const {
+  const Terms terms = tree_.layout().terms(kind_.transposed);
+  const bool rows = side == kind_.row_side();
+  return {rows ? sides_.rows : sides_.columns, rows ? terms.row_scale : terms.column_scale,
+          setting_.largest_scales[side], setting_.components(side)};
+}
+
+void RowCheck::fill(const PassVectors& vectors, double constant, double signs) const {
   const int side = kind_.column_side();
-  const FillArguments arguments{sides_.columns,
-                                tree_.layout().terms(kind_.transposed).column_scale,
-                                setting_.largest_scales[side],
-                                vectors.packed.as<double>(),
-                                setting_.components(side),
-                                signs};
-  tree_.stages().run("fill", arguments, sides_.columns.stride * setting_.fields(kind_, side));
+  tree_.stages().run("fill",
+                     FillArguments{sizes_of(side), vectors.packed.as<double>(), constant, signs},
+                     sides_.columns.stride * setting_.fields(kind_, side));
 }
 
 SampledRows RowCheck::exact_rows(const PassVectors& vectors) const {
@@ -96,19 +93,12 @@ std::vector<double> RowCheck::fetch(Index count) const {
 }
 
 SampledRows RowCheck::fetch_rows() const {
-  SampledRows rows = fetch(Index{output_fields_} * sample_.count);
-  const int side = kind_.row_side();
-  const HostArray& scales = setting_.scales(side);
-  const int components = setting_.components(side);
-  const SpatialOrder& sides = tree_.layout().order();
-  const OrderedSide& own =
-      side == kSources || setting_.problem.self() ? sides.sources : sides.targets;
-  for (Index k = 0; k < std::ssize(rows) && scales.size() > 1; ++k) {
-    const Index point = own.order[sample_.first + k % sample_.count * sample_.step];
-    rows[k] *= std::abs(scales[point * components + k / sample_.count % components]) /
-               setting_.largest_scales[side];
+  const Index size = Index{output_fields_} * sample_.count;
+  if (setting_.scales(kind_.row_side()).size() > 1) {
+    tree_.stages().run("weigh", WeighArguments{sizes_of(kind_.row_side()), sample_, results_},
+                       size);
   }
-  return rows;
+  return fetch(size);
 }
 
 SampledRows RowCheck::rows_of(double* totals) const {

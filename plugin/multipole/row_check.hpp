@@ -9,15 +9,17 @@ namespace pairmat {
 // For each field of the output, a number for each sampled row.
 using SampledRows = std::vector<double>;
 
+double norm_of(const double* values, Index count);
+
 class RowCheck {
  public:
   RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind);
 
-  // The leaves with sampled rows.
-  const bool* marks() const { return marks_; }
+  // The boxes with sampled rows.
+  const bool* marks() const { return marks_.as<bool>(); }
 
-  // Random signs, or ones.
-  void fill(const PassVectors& vectors, bool signs) const;
+  // With a constant plus a multiple of random signs.
+  void fill(const PassVectors& vectors, double constant, double signs) const;
   SampledRows exact_rows(const PassVectors& vectors) const;
 
   // The root mean square of a product with signs. A few huge rows are left out: they would make
@@ -29,6 +31,7 @@ class RowCheck {
                double typical_row) const;
 
  private:
+  Sizes sizes_of(int side) const;
   std::vector<double> fetch(Index count) const;
   SampledRows fetch_rows() const;
   SampledRows rows_of(double* totals) const;
@@ -40,7 +43,8 @@ class RowCheck {
   const Sides& sides_;
   ListLoop loop_;
   DeviceStore store_;
-  RowSample sample_{};
+  RowSample sample_;
+  Buffer marks_;
   int pieces_ = 0;
   Index task_count_ = 0;
   int output_fields_;
@@ -48,7 +52,6 @@ class RowCheck {
   const Span* spans_ = nullptr;
   double* partial_ = nullptr;
   double* results_ = nullptr;
-  bool* marks_ = nullptr;
 };
 
 }  // namespace pairmat

@@ -54,13 +54,27 @@ std::string kernel_key(const Setting& setting) {
                      bytes_of(parameters.lengthscales));
 }
 
+std::vector<double> in_gpu_tiles(const std::vector<double>& panels, bool single) {
+  constexpr Index kTile = Index{kPanelRows} * kPanelRows;
+  std::vector<double> tiles(panels.size());
+  for (Index k = 0; k < std::ssize(panels); ++k) {
+    const auto in_tile = static_cast<int>(k % kTile);
+    tiles[k - in_tile +
+          place_in_gpu_tile(in_tile % kPanelRows, in_tile / kPanelRows, single ? 4 : 2)] =
+        panels[k];
+  }
+  return tiles;
+}
+
 PackedMatrix pack(const Setting& setting, const DenseMatrix& matrix, bool single) {
   PackedMatrix packed{
-      {}, panels_for(matrix.rows * matrix.parts), panels_for(matrix.columns * matrix.parts), {}};
-  const std::vector<double> panels = as_panels(matrix, packed.tiles * kPanelRows);
+      {}, panels_for(matrix.rows * matrix.parts), panels_for(matrix.columns * matrix.parts), 0, {}};
+  std::vector<double> panels = as_panels(matrix, packed.tiles * kPanelRows);
+  if (setting.gpu()) panels = in_gpu_tiles(panels, single);
   packed.numbers = single ? upload(setting.device, setting.queue,
                                    std::vector<float>(panels.begin(), panels.end()))
                           : upload(setting.device, setting.queue, panels);
+  packed.panel_bytes = packed.tiles * kPanelRows * kPanelRows * (single ? 4 : 8);
   const Index side = kPanelRows / matrix.parts;
   packed.envelope.resize(packed.panels * packed.tiles);
   for (Index k = std::ssize(packed.envelope) - 1; k >= 0; --k) {
@@ -83,24 +97,24 @@ Panel PackedMatrix::panel(Index p, double negligible) const {
   const Index kept =
       std::partition_point(first, first + tiles, [&](double norm) { return norm > negligible; }) -
       first;
-  return {numbers.as<char>() + p * (numbers.bytes / panels), static_cast<int>(kept * kPanelRows)};
+  return {numbers.as<char>() + p * panel_bytes, static_cast<int>(kept * kPanelRows)};
 }
 
 Table::Table(std::string key, std::vector<DenseMatrix> matrices)
-    : key_(std::move(key)), matrices_(std::move(matrices)) {
+    : key_(std::move(key)), matrices_(std::move(matrices)), packed_(4 * matrices_.size()) {
   for (const DenseMatrix& matrix : matrices_) bytes_ += bytes_of(matrix.numbers).size();
 }
 
 const PackedMatrix& Table::packed(const Setting& setting, int index, bool transposed,
                                   bool single) const {
   const std::scoped_lock lock(mutex_);
-  const std::tuple key{index, transposed, single};
-  if (const auto found = packed_.find(key); found != packed_.end()) return found->second;
+  std::optional<PackedMatrix>& kept = packed_[4 * index + (transposed ? 2 : 0) + (single ? 1 : 0)];
+  if (kept) return *kept;
   const DenseMatrix& matrix = matrices_[index];
   PackedMatrix packed =
       transposed ? pack(setting, matrix.transposed(), single) : pack(setting, matrix, single);
   setting.queue.wait();  // Other operators may read it on their own streams.
-  return packed_.emplace(key, std::move(packed)).first->second;
+  return kept.emplace(std::move(packed));
 }
 
 std::shared_ptr<const Table> cached_table(const Setting& setting, const std::string& key,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "plugin/multipole/dense_matrix.hpp"
@@ -20,6 +20,7 @@ struct PackedMatrix {
   Buffer numbers;
   Index panels = 0;
   Index tiles = 0;  // In each panel.
+  Index panel_bytes = 0;
   // For each tile, the largest Frobenius norm at or beyond it, both ways. So what is kept of the
   // transpose is the transpose of what is kept.
   std::vector<double> envelope;
@@ -41,7 +42,7 @@ class Table {
   std::vector<DenseMatrix> matrices_;
   std::size_t bytes_ = 0;
   mutable std::mutex mutex_;
-  mutable std::map<std::tuple<int, bool, bool>, PackedMatrix> packed_;
+  mutable std::vector<std::optional<PackedMatrix>> packed_;  // Both ways, in both precisions.
 };
 
 // `key` says what the table holds, given the kernel and the device.

@@ -24,6 +24,7 @@ class Builder {
         dimension_(setting.problem.dimension()) {}
 
   double multiply_adds = 0;
+  Index links = 0;
 
   // Jobs of one launch write different vectors, and read none that it writes.
   void add_launches() {
@@ -34,7 +35,9 @@ class Builder {
     for (const int level : levels) into_modes(level);
     end_launch();
     for (auto level = levels.rbegin(); level != levels.rend(); ++level) up_from(*level);
-    for (const int level : levels) across(level);
+    const auto cousins = far_cousins();
+    terms_.reserve(levels.size() * octants() * (cousins[0].size() + 4));
+    for (const int level : levels) across(level, cousins);
     end_launch();
     for (const int level : levels) down_to(level);
     for (const int level : levels) out_of_modes(level);
@@ -48,8 +51,8 @@ class Builder {
     for (std::size_t j = 0; j < jobs_.size(); ++j) jobs_[j].terms = terms + first_terms_[j];
     const Job* jobs = store.put(jobs_);
     for (TranslationLaunch& launch : launches_) {
-      launch.jobs = jobs;
-      jobs += launch.job_count;
+      launch.jobs.jobs = jobs;
+      jobs += launch.jobs.count;
     }
     return launches_;
   }
@@ -89,6 +92,7 @@ class Builder {
   // It has the terms since the last job. Panels that none of them reaches are left as they are.
   void add_job(Range members, int duties, const Slot& output, double scale, bool adds) {
     Job job{open_.items,
+            links,
             nullptr,
             tree_.members() + members.begin,
             output,
@@ -110,13 +114,14 @@ class Builder {
       jobs_.push_back(job);
       first_terms_.push_back(used_terms_);
       open_.items += items;
-      ++open_.job_count;
+      ++open_.jobs.count;
+      links += Index{job.groups()} * job.term_count;
     }
     used_terms_ = std::ssize(terms_);
   }
 
   void end_launch() {
-    if (open_.job_count > 0) launches_.push_back(open_);
+    if (open_.jobs.count > 0) launches_.push_back(open_);
     open_ = {};
   }
 
@@ -163,30 +168,57 @@ class Builder {
     return touch ? -1 : offset;
   }
 
-  void across(int level) {
+  struct Cousin {
+    int offset;
+    int neighbour;
+    int octant;
+  };
+
+  // For each octant. Those in one octant of their parents follow each other, and so read much the
+  // same boxes for a group.
+  std::vector<std::vector<Cousin>> far_cousins() const {
+    std::vector<std::vector<Cousin>> cousins(octants());
+    for (int octant = 0; octant < octants(); ++octant) {
+      for (int cousin = 0; cousin < octants(); ++cousin) {
+        for (int neighbour = 0; neighbour < power_of(3, dimension_); ++neighbour) {
+          const int offset = offset_from(octant, neighbour, cousin);
+          if (offset >= 0) cousins[octant].push_back({offset, neighbour, cousin});
+        }
+      }
+    }
+    return cousins;
+  }
+
+  void across(int level, const std::vector<std::vector<Cousin>>& cousins) {
     const FarLevel& far = field_[level];
     const auto& [outgoing, incoming] = workspace_.modes[level];
-    std::vector<Index> couplings(power_of(kOffsetsAnAxis, dimension_), -1);
-    double depths = 0;
-    int terms = 0;
+    const double negligible =
+        kTileShare * far.error / std::sqrt(panels_for(incoming.pitch + outgoing.pitch) / 2.0);
+    struct Coupling {
+      Index first_panel = -1;
+      Index depths = 0;
+    };
+    std::vector<Coupling> couplings(power_of(kOffsetsAnAxis, dimension_));
+    Index depths = 0;
     for (int octant = 0; octant < octants(); ++octant) {
-      for (int e = 0; e < power_of(3, dimension_) * octants(); ++e) {
-        const int offset = offset_from(octant, e / octants(), e % octants());
-        if (offset < 0) continue;
-        Index& first = couplings[offset];
-        if (first < 0) {
-          first = add_matrix(*far.table, coupling_index(offset), kind_.transposed, incoming,
-                             kTileShare * far.error /
-                                 std::sqrt(panels_for(incoming.pitch + outgoing.pitch) / 2.0));
+      for (const Cousin& cousin : cousins[octant]) {
+        Coupling& coupling = couplings[cousin.offset];
+        if (coupling.first_panel < 0) {
+          coupling.first_panel = add_matrix(*far.table, coupling_index(cousin.offset),
+                                            kind_.transposed, incoming, negligible);
+          for (Index p = coupling.first_panel; p < std::ssize(panels_); ++p) {
+            coupling.depths += panels_[p].depth;
+          }
         }
-        add_term(first, outgoing, Relation::cousin, e / octants(), e % octants());
-        for (Index p = 0; p < panels_for(incoming.pitch); ++p) depths += panels_[first + p].depth;
-        ++terms;
+        add_term(coupling.first_panel, outgoing, Relation::cousin, cousin.neighbour, cousin.octant);
+        depths += coupling.depths;
       }
       add_job(members_in(level, octant), kHasRows, incoming, far.unit, true);
     }
+    const double mean_depth =
+        static_cast<double>(depths) / octants() / static_cast<double>(cousins[0].size());
     multiply_adds +=
-        kPanelRows * depths / terms * static_cast<double>(tree_.tallies()[level].translations);
+        kPanelRows * mean_depth * static_cast<double>(tree_.tallies()[level].translations);
     const Slot& skeleton = workspace_.proxies[level].column_skeleton.values;
     add_term(add_basis(level, kind_.column_side(), kExpand, skeleton), outgoing, Relation::self, 0);
     add_job(tree_.boxes_of(level), kHasColumns | kServesLeaves, skeleton, 1, false);
@@ -236,6 +268,14 @@ Translations::Translations(const Setting& setting, const Tree& tree, const FarFi
   builder.add_launches();
   launches = builder.put(store);
   multiply_adds = builder.multiply_adds;
+  link_count = builder.links;
+  if (!launches.empty()) jobs = launches.front().jobs;
+  for (std::size_t k = 1; k < launches.size(); ++k) jobs.count += launches[k].jobs.count;
+}
+
+void Translations::link(const Tree& tree, const unsigned char* duties) {
+  arrays = {store.reserve<Link>(link_count), store.reserve<unsigned>(link_count), duties};
+  tree.stages().run("link_terms", LinkArguments{tree.arrays(), jobs, arrays}, link_count);
 }
 
 }  // namespace pairmat

@@ -6,8 +6,7 @@
 namespace pairmat {
 
 struct TranslationLaunch {
-  const Job* jobs;
-  int job_count;
+  Jobs jobs;
   Index items;
 };
 
@@ -15,7 +14,13 @@ struct Translations {
   Translations(const Setting& setting, const Tree& tree, const FarField& field,
                const Workspace& workspace, const PassKind& kind, bool single);
 
+  // Finishes them, once the lists have given each box its duties.
+  void link(const Tree& tree, const unsigned char* duties);
+
   DeviceStore store;
+  Jobs jobs{};
+  Index link_count = 0;
+  LinkArrays arrays{};
   std::vector<TranslationLaunch> launches;
   double multiply_adds = 0;  // Between far boxes, for one vector.
 };

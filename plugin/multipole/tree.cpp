@@ -6,28 +6,12 @@ namespace pairmat {
 namespace {
 
 constexpr int kWholeKey = 64;
-
-// The sides that have arrays of their own.
-std::vector<int> distinct_sides(const Problem& problem) {
-  return problem.self() ? std::vector{kSources} : std::vector{kTargets, kSources};
-}
+constexpr int kSampledRows = 256;
 
 }  // namespace
 
-TreeStagesOn::TreeStagesOn(const Setting& setting)
-    : queue_(setting.queue),
-      program_(load_program(
-          setting.device, {tree_program(setting.problem.dimension()), setting.problem.line_info})) {
-}
-
-GivenPoints::GivenPoints(const Setting& setting) {
-  for (const int side : distinct_sides(setting.problem)) {
-    sides[side] = upload(setting.device, setting.queue, setting.cloud(side).coordinates.numbers);
-  }
-}
-
 Tree::Tree(const Setting& setting, const GivenPoints& given, const RootChoice& root, int leaf_size)
-    : stages_(setting), root_(root), dimension_(setting.problem.dimension()) {
+    : stages_(given.stages), root_(root), dimension_(setting.problem.dimension()) {
   arrays_.root = root.root;
   arrays_.leaf_size = leaf_size;
   arrays_.deepest = root.deepest;
@@ -46,7 +30,7 @@ void Tree::sort(const Setting& setting, const GivenPoints& given, int side, bool
   const int first_axis = breaks_ties ? dimension_ - 1 : -1;
   for (int axis = first_axis; axis >= -1; --axis) {
     stages_.run("make_keys",
-                KeyArguments{arrays_.root, given.sides[side].as<double>(), order.as<int>(),
+                KeyArguments{arrays_.root, given.sides[side].points, order.as<int>(),
                              keys.as<Key>(), axis, axis == first_axis},
                 count);
     setting.device.sort(setting.queue, keys, order,
@@ -94,6 +78,7 @@ void Tree::grow(const Setting& setting) {
     const Index each = power_of(3, dimension_);
     stages_.run("make_children", arguments, octants);
     stages_.run("link_boxes", arguments, children.end * each, children.begin * each);
+    stages_.run("choose_leaves", arguments, children.end, children.begin);
     parents = children;
   }
   setting.queue.wait();
@@ -101,14 +86,61 @@ void Tree::grow(const Setting& setting) {
 
 void Tree::tally(const Setting& setting) {
   const Buffer tallies = setting.device.allocate((first_boxes_.size() - 1) * sizeof(LevelTally));
-  member_keys_ = setting.device.allocate(boxes() * sizeof(Key));
-  members_ = setting.device.allocate(boxes() * sizeof(int));
   setting.queue.clear(tallies.as(), tallies.bytes);
-  stages_.run(
-      "tally",
-      TallyArguments{arrays_, tallies.as<LevelTally>(), member_keys_.as<Key>(), members_.as<int>()},
-      boxes());
+  stages_.run("tally", TallyArguments{arrays_, tallies.as<LevelTally>()}, boxes());
   tallies_ = download<LevelTally>(setting.queue, tallies);
+}
+
+double Tree::total(Index LevelTally::* count) const {
+  double sum = 0;
+  for (const LevelTally& tally : tallies_) sum += static_cast<double>(tally.*count);
+  return sum;
+}
+
+void Tree::order_members(const Setting& setting) {
+  const Buffer sampled = marks(setting, kTargets);
+  Buffer keys = setting.device.allocate(boxes() * sizeof(Key));
+  members_ = setting.device.allocate(boxes() * sizeof(int));
+  stages_.run("key_members",
+              MemberArguments{arrays_, sampled.as<bool>(), keys.as<Key>(), members_.as<int>()},
+              boxes());
+  setting.device.sort(setting.queue, keys, members_,
+                      std::bit_width(static_cast<unsigned>(levels() << dimension_)) + 1);
+}
+
+// The step is odd, so that the rows of a lattice do not all lie alike in their boxes.
+RowSample Tree::sample(int side) const {
+  const int rows = arrays_.sides[side].count;
+  const int step = (std::max(rows / kSampledRows, 1) - 1) | 1;
+  return {step / 2, step, (rows - step / 2 + step - 1) / step};
+}
+
+Buffer Tree::marks(const Setting& setting, int side) const {
+  Buffer marks = setting.device.allocate(boxes());
+  setting.queue.clear(marks.as(), marks.bytes);
+  stages_.run("mark", MarkArguments{arrays_, sample(side), marks.as<bool>(), side},
+              sample(side).count);
+  return marks;
+}
+
+Located Tree::locate(const Setting& setting, const GivenPoints& given,
+                     const std::vector<PointQuery>& queries) const {
+  const Sides& sides = layout_->sides(false);
+  const Buffer asked = upload(setting.device, setting.queue, queries);
+  const Buffer found = setting.device.allocate(queries.size() * (dimension_ + 1) * sizeof(double));
+  stages_.run("locate",
+              LocateArguments{{given.sides[kTargets].points, given.sides[kSources].points},
+                              {sides.rows.order, sides.columns.order},
+                              asked.as<PointQuery>(),
+                              found.as<double>()},
+              std::ssize(queries));
+  const std::vector<double> numbers = download<double>(setting.queue, found);
+  Located located;
+  for (auto first = numbers.begin(); first != numbers.end(); first += dimension_ + 1) {
+    located.indices.push_back(static_cast<int>(*first));
+    located.coordinates.insert(located.coordinates.end(), first + 1, first + 1 + dimension_);
+  }
+  return located;
 }
 
 PointArrays Tree::gather(const Setting& setting, const GivenPoints& given, int side,
@@ -119,13 +151,11 @@ PointArrays Tree::gather(const Setting& setting, const GivenPoints& given, int s
   points.count = cloud.count();
   points.stride = (Index{points.count} + kChunk - 1) / kChunk * kChunk;
   points.order = order;
-  const auto gather_into = [&](double* fields, const Buffer& rows, Index row_stride, int width) {
-    stages_.run("gather",
-                GatherArguments{rows.as<double>(), row_stride, order, fields, points.stride, width},
-                points.count);
+  const auto gather_into = [&](double* fields, const Strided& rows, int width) {
+    stages_.run("gather", GatherArguments{rows, order, fields, points.stride, width}, points.count);
   };
   auto* coordinates = store.reserve<double>(points.stride * dimension_);
-  gather_into(coordinates, given.sides[side], dimension_, dimension_);
+  gather_into(coordinates, given.sides[side].points, dimension_);
   points.positions = points.coordinates = coordinates;
   for (const int role : {kTargets, kSources}) {
     if (role != side && !arrays_.self) continue;
@@ -134,7 +164,7 @@ PointArrays Tree::gather(const Setting& setting, const GivenPoints& given, int s
     for (const auto& [name, width] : setting.attributes(role)) {
       const HostArray& values = cloud.attributes.at(name);
       const Buffer rows = upload(setting.device, setting.queue, values.numbers);
-      gather_into(fields, rows, values.rows == 1 ? 0 : width, width);
+      gather_into(fields, {rows.as(), values.rows == 1 ? 0 : width, 1, ScalarType::float64}, width);
       setting.queue.wait();
       fields += points.stride * width;
     }
@@ -174,24 +204,29 @@ void Tree::arrange(const Setting& setting, const GivenPoints& given) {
     for (const int side : sides) found[side] = coincide(setting, side, points[side]);
   }
   stages_.run("bound", GrowArguments{arrays_, {}, nullptr}, boxes());
-  setting.device.sort(setting.queue, member_keys_, members_,
-                      std::bit_width(static_cast<unsigned>(levels() << dimension_)));
+  order_members(setting);
 
   SpatialOrder order;
   order.duplicates = found[kSources].duplicates;
-  order.sources.order = download<int>(setting.queue, sides_[kSources].order);
-  order.targets.order = download<int>(setting.queue, sides_[kTargets].order);
+  if (!setting.problem.terms->correction.offsets.empty()) {
+    order.sources.order = download<int>(setting.queue, sides_[kSources].order);
+    order.targets.order = download<int>(setting.queue, sides_[kTargets].order);
+  }
   const int row_side = sides.front();
   if (arrays_.self) order.examples.push_back({0, 0, Meeting::same});
   if (const int row = found[row_side].example - 1; row >= 0) {
-    int column = 0;  // The example is the last of its equals, so this is another point.
-    setting.queue.copy(&column, points[row_side].first + row, sizeof column);
-    order.examples.push_back({(arrays_.self ? order.sources : order.targets).order[row],
-                              order.sources.order[column], Meeting::duplicate});
+    const auto fetch = [&](const int* address) {
+      int value = 0;
+      setting.queue.copy(&value, address, sizeof value);
+      return value;
+    };
+    // The example is the last of its equals, so the first is another point.
+    order.examples.push_back({fetch(points[row_side].order + row),
+                              fetch(points[kSources].order + fetch(points[row_side].first + row)),
+                              Meeting::duplicate});
   }
   layout_ = std::make_unique<Layout>(setting.problem, std::move(order), std::move(*store),
                                      points[row_side], points[kSources]);
-  member_keys_ = {};
   for (Side& side : sides_) side = {};
 }
 

@@ -1,31 +1,10 @@
 // An adaptive tree over the targets and the sources, built and kept on the device.
 #pragma once
 
+#include "plugin/exact/probe.hpp"
 #include "plugin/multipole/root.hpp"
 
 namespace pairmat {
-
-// The stages that need no kernel.
-class TreeStagesOn {
- public:
-  explicit TreeStagesOn(const Setting& setting);
-
-  template <class Arguments>
-  void run(const char* stage, const Arguments& arguments, Index end, Index begin = 0) const {
-    queue_.launch(program_->program->stage(stage), &arguments, begin, end);
-  }
-
- private:
-  Queue& queue_;
-  std::shared_ptr<const LoadedProgram> program_;
-};
-
-// The coordinates on the device, in the input's order. Targets that are the sources have none.
-struct GivenPoints {
-  explicit GivenPoints(const Setting& setting);
-
-  Buffer sides[2];
-};
 
 class Tree {
  public:
@@ -38,6 +17,8 @@ class Tree {
   const RootChoice& root() const { return root_; }
   const TreeArrays& arrays() const { return arrays_; }
   const std::vector<LevelTally>& tallies() const { return tallies_; }
+  double near_pairs() const { return total(&LevelTally::near_pairs); }
+  double translations() const { return total(&LevelTally::translations); }
   int levels() const { return static_cast<int>(tallies_.size()); }
   int boxes() const { return first_boxes_.back(); }
   Range boxes_of(int level) const { return {first_boxes_[level], first_boxes_[level + 1]}; }
@@ -46,6 +27,12 @@ class Tree {
   Layout& layout() const { return *layout_; }
   // A level's boxes have the same range here, but come octant by octant.
   const int* members() const { return members_.as<int>(); }
+  Located locate(const Setting& setting, const GivenPoints& given,
+                 const std::vector<PointQuery>& queries) const;
+  // A few hundred rows of a side, spread evenly along the tree's order, and whether each box has
+  // any.
+  RowSample sample(int side) const;
+  Buffer marks(const Setting& setting, int side) const;
   std::size_t bytes() const;
 
  private:
@@ -58,6 +45,8 @@ class Tree {
   void make_room(const Setting& setting, int boxes);
   void grow(const Setting& setting);
   void tally(const Setting& setting);
+  double total(Index LevelTally::* count) const;
+  void order_members(const Setting& setting);
   PointArrays gather(const Setting& setting, const GivenPoints& given, int side,
                      DeviceStore& store);
   Coincidences coincide(const Setting& setting, int side, const PointArrays& points);
@@ -70,7 +59,6 @@ class Tree {
   Buffer boxes_;
   Buffer children_;
   Buffer neighbours_;
-  Buffer member_keys_;
   Buffer members_;
   std::vector<int> first_boxes_;
   std::vector<LevelTally> tallies_;

@@ -52,7 +52,8 @@ Buffer Ordering::grow_tree(const Problem& problem) {
   const double shortest = std::ranges::min(scales);
   for (double& scale : scales) scale = shortest / scale;
   const Buffer axis_scales = upload(launch_.device, launch_.queue, scales);
-  const Buffer given = upload(launch_.device, launch_.queue, problem.sources->coordinates.numbers);
+  const Buffer given =
+      upload(launch_.device, launch_.queue, problem.sources->coordinates->on_host().numbers);
   const int depth = bits_for((count - 1) / kMostLeafPoints);
   tree_ = {given.as<double>(), nullptr, nullptr, nullptr, count, dimension, depth};
 

@@ -63,6 +63,23 @@ TEST_P(MultipoleOperator, ASymmetricOperatorStaysSymmetric) {
             1e-14 * times(op, x).norm() * y.norm());
 }
 
+// The near field takes each pair once, though its two entries differ and so do the block's sides.
+TEST_P(MultipoleOperator, AGradientBetweenUnlikeAttributesHasItsTrueTranspose) {
+  PAIRMAT_SKIP_IF_SANITIZED();
+  Options options = with_tolerance("p.a * q.b / r", cloud_named("plummer", 2500, 2), 1e-6);
+  options.sources.attributes = {{"a", Dense::random(2500, 1, false, 3).array()},
+                                {"b", Dense::random(2500, 1, false, 4).array()}};
+  options.target_derivative = PAIRMAT_GRADIENT;
+  const Operator op = make(options);
+  EXPECT_TRUE(has_far_field(op));
+  EXPECT_TRUE(keeps_promise(op, make(exactly(options))));
+  const Dense x = Dense::random(2500, 1, false, 1);
+  const Dense y = Dense::random(5000, 1, false, 2);
+  const Dense product = times(op, x);
+  EXPECT_LT(std::abs(inner(y, product) - inner(times(op, y, PAIRMAT_TRANSPOSE), x)),
+            1e-14 * product.norm() * y.norm());
+}
+
 TEST_P(MultipoleOperator, ManyVectorsOfAnySizeWithAlphaAndBeta) {
   const Options options = with_tolerance("laplace2d", cloud_named("cube", 2500, 2), 1e-4);
   const Operator op = make(options);

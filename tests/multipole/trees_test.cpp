@@ -1,4 +1,5 @@
 // Clouds that defeat a careless tree, with their known answers.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -81,6 +82,40 @@ TEST_P(Trees, DuplicatesAmongNearDuplicates) {
   EXPECT_TRUE(keeps_promise(op, make(exactly(options))));
   options.targets = Dense(2000, 2, [&](Index i, Index k) { return points(i + 7, k); }).array();
   EXPECT_TRUE(keeps_promise(make(options), make(exactly(options))));
+}
+
+TEST_P(Trees, PointsInAnyLayoutGiveTheSameBits) {
+  const Dense points = Dense::random(2000, 2, false);
+  const Dense x = Dense::random(2000, 1, false, 2);
+  Options options = with_tolerance("laplace2d", points, kTolerance);
+  const Dense expected = times(make(options), x);
+  for (const pairmat_scalar type : {PAIRMAT_FLOAT64, PAIRMAT_FLOAT32}) {
+    for (const Layout layout : kLayouts) {
+      Stored stored(points, type, layout);
+      options.sources = Array(stored.view());
+      const Operator op = make(options);
+      std::ranges::fill(stored.bytes, std::byte{0xff});
+      EXPECT_TRUE(within(0, times(op, x), expected));
+      EXPECT_TRUE(op.validate({.x = {}, .y = {}, .max_points = 50}).passed);
+    }
+  }
+}
+
+TEST_P(Trees, BadPointsAreRefusedByRowAndAMoveToThemChangesNothing) {
+  const Dense points = cloud_named("cube", 2000, 2);
+  const Dense x = Dense::random(2000, 1, false);
+  Operator op = make(with_tolerance("laplace2d", points, kTolerance));
+  const Dense before = times(op, x);
+  for (const double value : {double{NAN}, double{INFINITY}, -double{INFINITY}, 1e200}) {
+    Dense bad = points;
+    bad(1234, 1) = value;
+    const std::string cause = std::isfinite(value) ? "overflow" : "row 1234";
+    Options options = with_tolerance("laplace2d", points, kTolerance);
+    options.targets = bad.array();
+    EXPECT_TRUE(refused([&] { make(options); }, PAIRMAT_INVALID_ARGUMENT, {cause}));
+    EXPECT_TRUE(refused([&] { op.move_points(bad.array()); }, PAIRMAT_INVALID_ARGUMENT, {cause}));
+  }
+  EXPECT_TRUE(within(0, times(op, x), before));
 }
 
 TEST_P(Trees, Wavenumbers) {

@@ -63,9 +63,27 @@ struct SortedSide {
   int count;
 };
 
+// The bits of a double that order as it does, and back.
+constexpr long long in_order(long long bits) { return bits < 0 ? bits ^ 0x7fffffffffffffff : bits; }
+
+inline constexpr int kExtentRun = 16;
+
+struct ExtentArguments {
+  Strided given;
+  int count;
+  long long* highest;  // For each axis, of x and then of -x, as `in_order` has them.
+};
+
+struct LocateArguments {
+  Strided given[2];
+  const int* orders[2];
+  const PointQuery* queries;
+  double* found;  // For each query the index, and then the coordinates.
+};
+
 struct KeyArguments {
   Root root;
-  const double* given;  // Point by point.
+  Strided given;
   int* order;
   Key* keys;
   int axis;    // Negative: the Morton key. Else the bits of that coordinate.
@@ -73,8 +91,7 @@ struct KeyArguments {
 };
 
 struct GatherArguments {
-  const double* given;
-  Index row_stride;
+  Strided given;
   const int* order;
   double* fields;
   Index stride;
@@ -130,7 +147,13 @@ struct LevelTally {
 struct TallyArguments {
   TreeArrays tree;
   LevelTally* tallies;
-  Key* keys;  // Sorting by these groups the members by level and octant.
+};
+
+// Sorting by the keys groups the boxes by level and octant.
+struct MemberArguments {
+  TreeArrays tree;
+  const bool* marks;
+  Key* keys;
   int* members;
 };
 
@@ -144,18 +167,30 @@ struct RowSample {
 struct MarkArguments {
   TreeArrays tree;
   RowSample sample;
-  bool* marks;  // For each box: it is a leaf with a sampled row.
+  bool* marks;  // For each box: it has a sampled row.
   int side;
 };
 
-// x is ones or random signs, and is packed with the sizes of its weights.
-struct FillArguments {
+// The sizes of a diagonal of A, over the largest.
+struct Sizes {
   PointArrays points;
-  Strided weights;
-  double largest_weight;
-  double* packed;
+  Strided diagonal;
+  double largest;
   int components;
-  bool signs;
+};
+
+// x is a constant plus a multiple of random signs, and is packed with the sizes of its weights.
+struct FillArguments {
+  Sizes weights;
+  double* packed;
+  double constant;
+  double signs;
+};
+
+struct WeighArguments {
+  Sizes left;
+  RowSample sample;
+  double* rows;
 };
 
 // For arrays of a few fields, one after another.

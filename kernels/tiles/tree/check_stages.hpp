@@ -13,30 +13,32 @@ struct CheckStages {
   static void mark(const MarkArguments& a, Index index) {
     const Index row = a.sample.first + index * a.sample.step;
     int id = 0;
-    while (!a.tree.boxes[id].leaf) {
+    for (a.marks[id] = true; !a.tree.boxes[id].leaf; a.marks[id] = true) {
       const int* child = a.tree.children + (Index{id} << D);
       while (*child < 0 || a.tree.boxes[*child].points[a.side].end <= row) ++child;
       id = *child;
     }
-    a.marks[id] = true;
   }
 
   // An index is a number of the fields. The signs are the top bit of a multiplicative hash.
   static void fill(const FillArguments& a, Index index) {
-    const Index point = index % a.points.stride;
+    const PointArrays& points = a.weights.points;
+    const Index point = index % points.stride;
     a.packed[index] = 0;
-    if (point >= a.points.count) return;
-    const Index row =
-        Index{a.points.order[point]} * a.components + index / a.points.stride % a.components;
-    const Complex<double> weight = scaled(a.weights, row, 1 / a.largest_weight);
-    const double size = sqrt(Number<double>(weight.re * weight.re + weight.im * weight.im)).raw;
+    if (point >= points.count) return;
+    const double size = size_at(a.weights, point, index / points.stride);
     Key hash = (static_cast<Key>(index) + 1) * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9;
     hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
-    a.packed[index] = a.signs && hash >> 63 != 0 ? -size : size;
+    a.packed[index] = size * (a.constant + (hash >> 63 != 0 ? -a.signs : a.signs));
   }
 
-  // An index is a sampled row of a field.
+  // An index is a sampled row of a field, here and in the next stage.
+  static void weigh(const WeighArguments& a, Index index) {
+    const Index row = a.sample.first + index % a.sample.count * a.sample.step;
+    a.rows[index] *= size_at(a.left, row, index / a.sample.count);
+  }
+
   static void pick(const FieldArguments& a, Index index) {
     const Index row = a.sample.first + index % a.sample.count * a.sample.step;
     a.results[index] = a.fields[index / a.sample.count * a.stride + row];
@@ -49,6 +51,15 @@ struct CheckStages {
     for (Index i = index % a.sample.count; i < a.stride; i += a.sample.count)
       sum += field[i] * field[i];
     a.results[index] = sum;
+  }
+
+ private:
+  static double size_at(const Sizes& sizes, Index point, Index field) {
+    if (sizes.diagonal.data == nullptr) return 1;
+    const Index row =
+        Index{sizes.points.order[point]} * sizes.components + field % sizes.components;
+    const Complex<double> value = scaled(sizes.diagonal, row, 1 / sizes.largest);
+    return sqrt(Number<double>(value.re * value.re + value.im * value.im)).raw;
   }
 };
 

@@ -29,7 +29,13 @@ class CpuListTile {
       } else {
         hold_columns<F>(span, first, count);
       }
+      for (auto& field : column_sums_) {
+        for (int k = 0; Loop::mirrored && k < kColumns; ++k) field[k] = 0;
+      }
       add_rows(count);
+      for (int f = 0; Loop::mirrored && f < kFields; ++f) {
+        memcpy(&work_.echoed(f, task.echoes + first), column_sums_[f], count * sizeof(F));
+      }
     }
     for (int r = 0; r < task.rows; ++r) {
       for (int f = 0; f < kFields; ++f) work_.store(r, f, totals_[r][f]);
@@ -42,7 +48,10 @@ class CpuListTile {
   static constexpr int kFields = I::output_fields;
   // As many as fill half of a 32 KB first-level cache.
   static constexpr int kColumns =
-      larger(16384 / sizeof(F) / (Column::size + I::input_fields) / kSimdLanes, 4) * kSimdLanes;
+      larger(16384 / sizeof(F) / (Column::size + I::input_fields + (Loop::mirrored ? kFields : 0)) /
+                 kSimdLanes,
+             4) *
+      kSimdLanes;
 
   // The last lanes repeat the last column, with nothing to add.
   template <class Stored>
@@ -83,6 +92,7 @@ class CpuListTile {
   void add_row(const I& interaction, int r, int count) {
     const Differences<I> geometry{interaction, work_.a.sides};
     const auto row = rows_[r];
+    const auto own = Loop::mirrored ? work_.own_input(r) : typename I::Input{};
     if constexpr (Loop::masked) {
       const auto mask = work_.mask(r);
       const int padded = (count + kSimdLanes - 1) / kSimdLanes * kSimdLanes;
@@ -95,12 +105,15 @@ class CpuListTile {
         const Column column{gathered<typename I::Real>(held_, group + lane)};
         const auto x = gathered<typename I::Real>(held_x_, group + lane);
         auto sum = gathered<typename I::Real>(sums, lane);
-        auto unused = sum;
+        auto column_sum = gathered<typename I::Real>(column_sums_, group + lane);
         I::template add<Loop::masked>(interaction.entries(geometry.pair(row, column), row, column),
-                                      Loop::masked && left_out_[group + lane] != 0, x, x, sum,
-                                      unused);
+                                      Loop::masked && left_out_[group + lane] != 0, own, x, sum,
+                                      column_sum);
         PAIRMAT_UNROLL
-        for (int f = 0; f < kFields; ++f) sums[f][lane] = sum[f].raw;
+        for (int f = 0; f < kFields; ++f) {
+          sums[f][lane] = sum[f].raw;
+          if (Loop::mirrored) column_sums_[f][group + lane] = column_sum[f].raw;
+        }
       }
     }
     for (int f = 0; f < kFields; ++f) totals_[r][f] += lane_sum<kSimdLanes>(sums[f]);
@@ -112,6 +125,7 @@ class CpuListTile {
   double totals_[Loop::rows][kFields];
   alignas(64) F held_[Column::size][kColumns];
   alignas(64) F held_x_[I::input_fields][kColumns];
+  alignas(64) F column_sums_[kFields][kColumns];
   alignas(64) int points_[kColumns];
   alignas(64) typename Format<F>::Bits left_out_[kColumns];  // As wide as a lane.
 };
@@ -125,7 +139,7 @@ __attribute__((flatten)) void run_tasks(const ListArguments& a, Index begin, Ind
                       typename I::M::Metric(a.axis_weights)};
   for (Index index = begin; index < end; ++index) {
     const typename Tile::Work work(a, index);
-    if (work.wanted()) Tile(work, interaction).run();
+    if (work.serves_wanted()) Tile(work, interaction).run();
   }
 }
 

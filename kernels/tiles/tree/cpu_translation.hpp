@@ -11,22 +11,25 @@ void translate(const TranslationArguments& a, Index index) {
   using Product = PanelProduct<F, larger(__BIGGEST_ALIGNMENT__, 16)>;
   const Item<F, kCpuItemPanels> item(a, index);
   int boxes[kGroupBoxes];
-  for (int place = 0; place < kGroupBoxes; ++place) boxes[place] = item.box(place);
+  unsigned wanted = 0;
+  for (int place = 0; place < kGroupBoxes; ++place) {
+    boxes[place] = item.box(place);
+    wanted |= boxes[place] < 0 ? 0 : 1U << place;
+  }
+  if (wanted == 0) return;
   alignas(64) F sums[kGroupBoxes][kCpuItemPanels * kPanelRows] = {};
   for (int t = 0; t < item.job.term_count; ++t) {
-    const Term& term = item.job.terms[t];
-    if (item.panel(term, 0).depth == 0) continue;
+    if (item.panel(t, 0).depth == 0) continue;
     const F* inputs[kGroupBoxes];
     F* outputs[kGroupBoxes];
     int count = 0;
-    for (int place = 0; place < kGroupBoxes; ++place) {
-      const int relative = item.relative(term, boxes[place]);
-      inputs[count] = item.workspace + (relative < 0 ? 0 : term.input.at(relative));
-      outputs[count] = sums[place];
-      count += relative < 0 ? 0 : 1;
+    for (unsigned left = item.present[t] & wanted; left != 0; left &= left - 1) {
+      const int place = __builtin_ctz(left);
+      inputs[count] = item.input(item.links[t].inputs[Link::place_of(place)]);
+      outputs[count++] = sums[place];
     }
-    for (int p = 0; p < kCpuItemPanels && item.panel(term, p).depth > 0; ++p) {
-      Product::add(item.panel(term, p), inputs, outputs, count);
+    for (int p = 0; p < kCpuItemPanels && item.panel(t, p).depth > 0; ++p) {
+      Product::add(item.panel(t, p), inputs, outputs, count);
       for (int k = 0; k < count; ++k) outputs[k] += kPanelRows;
     }
   }

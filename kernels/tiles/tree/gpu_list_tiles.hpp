@@ -1,5 +1,6 @@
 // The GPU tile loop over a list. A warp takes one task as 8 rows by 4 columns at a time, so that a
-// small leaf wastes few lanes.
+// small leaf wastes few lanes. If mirrored, each 8 lanes walk 8 columns in rotation, and hand each
+// column's sum on to the lane that takes it next.
 #pragma once
 
 #include "tiles/gpu_maths.hpp"
@@ -27,7 +28,7 @@ struct GpuListTiles {
     const Index index = begin + Index{blockIdx.x} * warps + warp_index();
     if (index >= end) return;
     const Work work(a, index);
-    if (!work.wanted()) return;
+    if (!work.serves_wanted()) return;
     char* memory = block_memory() + warp_index() * warp_bytes;
     for_its_case(reinterpret_cast<const typename I::Kernel&>(a.kernel),
                  [&](const auto& kernel) __attribute__((always_inline)) {
@@ -62,6 +63,11 @@ struct GpuListTiles {
     __syncwarp();
   }
 
+  // The lane that lies so many further on among its eight.
+  static int turned(int steps) {
+    return lane_index() / kRowLanes * kRowLanes + (lane_index() + steps) % kRowLanes;
+  }
+
   static int* points_in(char* memory) { return reinterpret_cast<int*>(memory + Columns::bytes); }
 
   template <int Rows>
@@ -71,31 +77,50 @@ struct GpuListTiles {
     const auto held = [&](int r) { return smaller(row_of(r), work.task.rows - 1); };
     const auto rows = make_vector<Rows>([&](int r) { return work.row(held(r)); });
     const auto masks = make_vector<Rows>([&](int r) { return work.mask(held(r)); });
+    // Places past the end of the rows repeat the last, with nothing to add.
+    const auto own = make_vector<Rows>([&](int r) {
+      return Loop::mirrored && row_of(r) == held(r) ? work.own_input(held(r)) : typename I::Input{};
+    });
     typename I::Output sums[Rows] = {};
-    const Span* next = work.spans();
+    const auto add_column = [&](int place, typename I::Output& column_sum) {
+      const auto record = Columns{memory}.get(place);
+      const Column column{slice<0, Column::size>(record)};
+      const auto x = slice<Column::size, I::input_fields>(record);
+      const int point = Loop::masked ? points_in(memory)[place] : 0;
+      const auto entries = make_vector<Rows>([&](int r) {
+        return interaction.entries(geometry.pair(rows[r], column), rows[r], column);
+      });
+      PAIRMAT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        const bool left_out = Loop::masked && work.leaves_out(masks[r], point);
+        I::template add<Loop::masked>(entries[r], left_out, own[r], x, sums[r], column_sum);
+      }
+    };
     constexpr int kUnroll = Rows * 2 <= Loop::rows ? 2 * Loop::unroll : Loop::unroll;
+    const Span* next = work.spans();
 #pragma unroll 1
     for (int chunk = 0; chunk < work.task.columns; chunk += kChunk) {
       shelve(work, next, chunk, memory);
-      const int count = smaller(work.task.columns - chunk, kChunk);
+      const int count = Loop::mirrored ? kChunk : smaller(work.task.columns - chunk, kChunk);
+      typename I::Output column_sum{};
 #pragma unroll 1
-      for (int first = 0; first < count; first += kUnroll * kColumnLanes) {
+      for (int first = 0; first * kColumnLanes < count; first += kUnroll) {
         PAIRMAT_UNROLL
         for (int k = 0; k < kUnroll; ++k) {
-          const int place = first + k * kColumnLanes + lane_index() / kRowLanes;
-          const auto record = Columns{memory}.get(place);
-          const Column column{slice<0, Column::size>(record)};
-          const auto x = slice<Column::size, I::input_fields>(record);
-          const int point = Loop::masked ? points_in(memory)[place] : 0;
-          const auto entries = make_vector<Rows>([&](int r) {
-            return interaction.entries(geometry.pair(rows[r], column), rows[r], column);
-          });
-          PAIRMAT_UNROLL
-          for (int r = 0; r < Rows; ++r) {
-            const bool left_out = Loop::masked && work.leaves_out(masks[r], point);
-            I::template add<Loop::masked>(entries[r], left_out, x, x, sums[r], sums[r]);
+          if constexpr (Loop::mirrored) {
+            add_column(turned(first + k), column_sum);
+            column_sum = make_vector<I::output_fields>([&](int f) {
+              return typename I::Real(__shfl_sync(kAllLanes, column_sum[f].raw, turned(1)));
+            });
+          } else {
+            add_column((first + k) * kColumnLanes + lane_index() / kRowLanes, column_sum);
           }
         }
+      }
+      if (!Loop::mirrored || chunk + lane_index() >= work.task.columns) continue;
+      PAIRMAT_UNROLL
+      for (int f = 0; f < I::output_fields; ++f) {
+        work.echoed(f, work.task.echoes + chunk + lane_index()) = column_sum[f].raw;
       }
     }
     PAIRMAT_UNROLL

@@ -1,5 +1,5 @@
-// Translations on the tensor cores. A block takes one item: its warps share out the terms, or the
-// columns if there are few terms, and their sums are added in a fixed order.
+// Translations on the tensor cores. A block takes one item: its warps take turns with the steps,
+// each 16 columns of one term, and their sums are added in a fixed order.
 #pragma once
 
 #include "tiles/gpu_mma.hpp"
@@ -14,9 +14,9 @@ namespace pairmat {
 template <class F>
 struct GpuTranslation {
   static constexpr int kPanels = kGpuItemPanels;
-  static constexpr int warps = kGpuItemWarps;
+  static constexpr int warps = 4;
   static constexpr int kOctets = kGroupBoxes / 8;
-  static_assert(kOctets == warps && kGroupBoxes == kLanes);
+  static_assert(kOctets == warps && kGroupBoxes == kLanes && kPanels == 2);
   using Work = Item<F, kPanels>;
   using Sums = F[kOctets][kPanels][4];
   static constexpr int warp_bytes = kLanes * sizeof(Sums);
@@ -26,20 +26,14 @@ struct GpuTranslation {
   static void run(const Arguments& a, Index begin, Index /*end*/) {
     const Work item(a, begin + blockIdx.x);
     const int box = item.box(lane_index());
-    if (__ballot_sync(kAllLanes, box >= 0) == 0) return;
+    const unsigned wanted = __ballot_sync(kAllLanes, box >= 0);
+    if (wanted == 0) return;
     const int warp = warp_index();
-    const bool by_terms = item.job.term_count >= warps;
     Sums sums = {};
+    int turn = warp;
 #pragma unroll 1
-    for (int t = by_terms ? warp : 0; t < item.job.term_count; t += by_terms ? warps : 1) {
-      const Term term = item.job.terms[t];
-      if constexpr (sizeof(F) == 8) {
-        add_term(item, term, box, by_terms ? 0 : warp, by_terms ? 1 : warps, sums);
-      } else {
-        Sums part = {};  // The tensor cores truncate as they add, so their runs stay short.
-        add_term(item, term, box, by_terms ? 0 : warp, by_terms ? 1 : warps, part);
-        for_each_sum([&](int o, int p, int k) { sums[o][p][k] += part[o][p][k]; });
-      }
+    for (int first = 0; first < item.job.term_count; first += kLanes) {
+      add_terms(item, first, wanted, turn, sums);
     }
     auto* shared = reinterpret_cast<F(*)[kOctets][kPanels][4][kLanes]>(block_memory());
     for_each_sum([&](int o, int p, int k) { shared[warp][o][p][k][lane_index()] = sums[o][p][k]; });
@@ -55,9 +49,10 @@ struct GpuTranslation {
   }
 
  private:
-  struct alignas(2 * sizeof(F)) TwoRows {
-    F upper;
-    F lower;
+  // What a lane knows of its term.
+  struct Held {
+    Panel panels[kPanels];
+    unsigned present;
   };
 
   template <class Visit>
@@ -67,43 +62,78 @@ struct GpuTranslation {
       visit(e / (kPanels * 4), e / 4 % kPanels, e % 4);
   }
 
-  static __forceinline__ void add_term(const Work& item, const Term& term, int box, int first_step,
-                                       int steps_apart, Sums& sums) {
-    const auto panels = make_vector<kPanels>([&](int p) { return item.panel(term, p); });
-    if (panels[0].depth == 0) return;
-    const int relative = item.relative(term, box);
-    const unsigned present = __ballot_sync(kAllLanes, relative >= 0);
-    if (present == 0) return;
-    const int g = lane_index() / 4;
-    const int t = lane_index() % 4;
-    const auto inputs = make_vector<kOctets>([&](int o) {
-      const int id = __shfl_sync(kAllLanes, relative, 8 * o + g);
-      return item.workspace + (id < 0 ? 0 : term.input.at(id)) + 4 * t;
-    });
+  // A lane holds each term. Consecutive terms read much the same boxes, so going through all of
+  // them for each 16 columns finds most inputs in the first-level cache.
+  static __forceinline__ void add_terms(const Work& item, int first, unsigned wanted, int& turn,
+                                        Sums& sums) {
+    const int term = smaller(first + lane_index(), item.job.term_count - 1);
+    const Held held{{item.panel(term, 0), item.panel(term, 1)},
+                    term == first + lane_index() ? item.present[term] & wanted : 0};
 #pragma unroll 1
-    for (int k = first_step * kPanelRows; k < panels[0].depth; k += steps_apart * kPanelRows) {
-      // All loads come first, so that they overlap. A panel that has ended repeats the first.
-      const auto x = make_vector<kOctets>([&](int o) { return load_packets<4>(inputs[o] + k); });
-      const auto rows = make_vector<kPanels * 4>([&](int e) {
-        const void* numbers = k < panels[e / 4].depth ? panels[e / 4].numbers : panels[0].numbers;
-        return static_cast<const TwoRows*>(numbers)[(k + 4 * t + e % 4) * (kPanelRows / 2) + g];
-      });
+    for (int k = 0;; k += kPanelRows) {
+      const bool reaches = held.present != 0 && k < held.panels[0].depth;
+      const unsigned all = __ballot_sync(kAllLanes, reaches);
+      if (all == 0) return;
+      const int before = __popc(all & ((1U << lane_index()) - 1));
+      const unsigned mine = __ballot_sync(kAllLanes, reaches && (turn + before) % warps == 0);
+      turn += __popc(all);
+      if (mine == 0) continue;
+      if constexpr (sizeof(F) == 8) {
+        add_steps(item, first, held, mine, k, sums);
+      } else {
+        Sums part = {};  // The tensor cores truncate as they add, so their runs stay short.
+        add_steps(item, first, held, mine, k, part);
+        for_each_sum([&](int o, int p, int e) { sums[o][p][e] += part[o][p][e]; });
+      }
+    }
+  }
+
+  static __forceinline__ void add_steps(const Work& item, int first, const Held& held,
+                                        unsigned steps, int k, Sums& sums) {
+    const unsigned with_both = __ballot_sync(kAllLanes, k < held.panels[1].depth);
+    const auto inputs_of = [&](int lane) {
+      return load_packets<kOctets>(item.links[first + lane].inputs + lane_index() / 4 * kOctets);
+    };
+    auto next = inputs_of(__ffs(steps) - 1);
+#pragma unroll 1
+    while (steps != 0) {
+      const int lane = __ffs(steps) - 1;
+      steps &= steps - 1;
+      const auto x = make_vector<kOctets>(
+          [&](int o) { return load_packets<4>(item.input(next[o]) + k + lane_index() % 4 * 4); });
+      if (steps != 0) next = inputs_of(__ffs(steps) - 1);
+      const unsigned present = __shfl_sync(kAllLanes, held.present, lane);
+      if ((with_both >> lane & 1) != 0) {
+        multiply<2>(held, lane, k, x, present, sums);
+      } else {
+        multiply<1>(held, lane, k, x, present, sums);
+      }
+    }
+  }
+
+  template <int Panels, class Inputs>
+  static __forceinline__ void multiply(const Held& held, int lane, int k, const Inputs& x,
+                                       unsigned present, Sums& sums) {
+    const auto tiles = make_vector<Panels>([&](int p) {
+      const auto numbers = __shfl_sync(
+          kAllLanes, reinterpret_cast<unsigned long long>(held.panels[p].numbers), lane);
+      return load_packets<8, kLanes, Reuse::none>(reinterpret_cast<const F*>(numbers) +
+                                                  k * kPanelRows + lane_index() * Packet<F>::size);
+    });
+    Fragment<F, 4> left[Panels][2];
+    PAIRMAT_UNROLL
+    for (int e = 0; e < 2 * Panels; ++e) {
+      left[e / 2][e % 2] = fragment_of<F, 4>([&](int i) { return tiles[e / 2][e % 2 * 4 + i]; });
+    }
+    PAIRMAT_UNROLL
+    for (int o = 0; o < kOctets; o += 2) {  // In twos, so that no product waits for the one before.
+      if ((present >> 8 * o & 0xffff) == 0) continue;
       PAIRMAT_UNROLL
-      for (int half = 0; half < 4; half += 2) {
-        const auto right = make_vector<kOctets>(
-            [&](int o) { return fragment_of<F, 2>([&](int e) { return x[o][half + e]; }); });
+      for (int e = 0; e < 4; ++e) {
+        const int half = e / 2;
+        const auto right = fragment_of<F, 2>([&](int i) { return x[o + e % 2][2 * half + i]; });
         PAIRMAT_UNROLL
-        for (int p = 0; p < kPanels; ++p) {
-          if (k >= panels[p].depth) continue;
-          const auto left = fragment_of<F, 4>([&](int e) {
-            const TwoRows& two = rows[4 * p + half + e / 2];
-            return e % 2 == 0 ? two.upper : two.lower;
-          });
-          PAIRMAT_UNROLL
-          for (int o = 0; o < kOctets; ++o) {
-            if ((present >> 8 * o & 0xff) != 0) multiply_add(left, right[o], sums[o][p]);
-          }
-        }
+        for (int p = 0; p < Panels; ++p) multiply_add(left[p][half], right, sums[o + e % 2][p]);
       }
     }
   }

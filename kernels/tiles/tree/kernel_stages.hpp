@@ -1,4 +1,4 @@
-// The stages of the multipole method that evaluate the kernel, in double precision.
+// The stages of the multipole method that go with a loop over lists.
 #pragma once
 
 #include "tiles/platform.hpp"
@@ -64,13 +64,39 @@ struct KernelStages {
     for (Index entry = sparse.offsets[mask.row]; entry < sparse.offsets[mask.row + 1]; ++entry) {
       const int j = sparse.columns[entry];
       if (Work::coincides(mask, j) || is_listed(work, j)) continue;
-      const Span all{0, 0, 0, -1};
+      const Span all{};
       const auto column = work.column(all, j, work.shift(all));
       const auto x = work.template input<double>(all, j);
       I::template add<false>(interaction.entries(geometry.pair(row, column), row, column), false, x,
                              x, sum, sum);
     }
     for (int f = 0; f < I::output_fields; ++f) work.store(r, f, -sum[f].raw);
+  }
+
+  // An index is a row of a task that collects echoes.
+  static void add_echoes(const ListArguments& a, Index index) {
+    const Work work(a, index / kChunk);
+    const int r = static_cast<int>(index % kChunk);
+    if (r >= work.task.rows || !work.wanted()) return;
+    constexpr int kBatch = 8;  // So that the loads overlap.
+    const Echo* echoes = a.echoes + work.task.first_span;
+    const int count = work.task.columns;
+    Vector<double, I::output_fields> sums{};
+    for (int first = 0; first < count; first += kBatch) {
+      const auto places = make_vector<kBatch>([&](int k) {
+        return echoes[smaller(first + k, count - 1)].first + work.task.first_row + r;
+      });
+      PAIRMAT_UNROLL
+      for (int f = 0; f < I::output_fields; ++f) {
+        const auto batch = make_vector<kBatch>([&](int k) { return work.echoed(f, places[k]); });
+        typename I::F sum = 0;
+        PAIRMAT_UNROLL
+        for (int k = 0; k < kBatch; ++k) sum += first + k < count ? batch[k] : 0;
+        sums[f] += sum;
+      }
+    }
+    PAIRMAT_UNROLL
+    for (int f = 0; f < I::output_fields; ++f) work.store(r, f, sums[f]);
   }
 
  private:

@@ -13,6 +13,8 @@ enum ListKind : unsigned char {
   kClose,        // Points that may coincide or nearly so: masked, and in double precision.
   kClear,        // The rest of the near field.
   kProxies,      // A leaf's own checks, and the skeletons of smaller boxes that do not touch it.
+  kMirrored,     // Clear leaves that list each other. The first of the two sums both ways,
+  kEchoes,       // and the second collects what that left for it.
   kLists
 };
 
@@ -53,33 +55,49 @@ struct Span {
   Index values;
   int point;
   int end;  // The columns in the list so far.
-  int box;  // Whose proxies these are, or -1 for points.
+  int box;
+  bool proxies;
+};
+
+// A mirrored task of another leaf leaves a sum for this leaf's point i at first + i.
+struct Echo {
+  Index first;  // Until the lists are complete, this leaf.
+  int other;
+  int task;  // Among the other's.
 };
 
 // Some rows of one box against one list: the work of a warp or a CPU thread.
 struct Task {
   Index first_span;
   Index output;
-  int columns;
+  Index echoes;  // Where a mirrored task leaves the sums of its columns.
+  int columns;   // Or the number of echoes.
   int first_row;
   int rows;
   int box;
 };
 
+// The tasks of each list come first, then the spans of each, and then the sums that are echoed.
+inline constexpr int kEchoedSums = 2 * kLists;
+inline constexpr int kCounts = kEchoedSums + 1;
+
 struct ListingArguments {
   TreeArrays tree;
   const LevelProxies* levels;
-  Index* places;  // The tasks of each list and box, then the spans: counted, and then summed up.
+  Index* places;  // For each kind of count and each box: counted, and then summed up.
+  Index* firsts;  // The first place of each kind.
   Task* tasks;
   Span* spans;
+  Echo* echoes;
   unsigned char* duties;
   double margin;  // Boxes whose points come within this many widths are close.
   int boxes;
   int row_side;
   int task_rows;
   int close_task_rows;
-  int outputs;  // Numbers for each proxy row, and
-  int inputs;   // for each proxy column.
+  int mirrored_task_rows;  // 0: nothing is mirrored.
+  int outputs;             // Numbers for each proxy row, and
+  int inputs;              // for each proxy column.
 };
 
 // A number lies at the sum of each stride times its index.
@@ -98,6 +116,9 @@ struct ListArguments {
   const Box* boxes;
   const Task* tasks;
   const Span* spans;
+  const Echo* echoes;
+  void* echoed;  // Field by field, in the loop's precision.
+  Index echoed_stride;
   const bool* wanted;  // For each box. Null: all are.
   const void* axis_weights;
   ListValues x;

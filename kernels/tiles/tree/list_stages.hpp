@@ -19,7 +19,7 @@ class Lister {
                       (columns(box_).size() > 0 ? kHasColumns : 0) |
                       (box_.leaf ? kIsLeaf : kIsParent);
     if (box_.level >= kFirstFarLevel) duties |= meet_large_leaves();
-    if (box_.leaf) add_points(kOwnPoints, box_);
+    if (box_.leaf) add_points(kOwnPoints, id_);
     if (box_.leaf && rows(box_).size() > 0) {
       add_proxies(level.row_checks, id_);
       for (int n = 0; n < Tree::kNeighbours; ++n)
@@ -31,6 +31,8 @@ class Lister {
     add_point_tasks(kClose);
     add_point_tasks(kClear);
     add_point_tasks(kProxies);
+    add_point_tasks(kMirrored);
+    add_point_tasks(kEchoes);
   }
 
  private:
@@ -43,23 +45,26 @@ class Lister {
     return a_.places[Index{kLists + list} * a_.boxes + id_];
   }
   Index first_span(ListKind list) const {
-    return span_place(list) - a_.places[Index{kLists} * a_.boxes];
+    return span_place(list) - a_.places[Index{list == kEchoes ? kLists + list : kLists} * a_.boxes];
   }
 
   // A leaf with fewer points than its skeleton stands for itself.
   bool has_few_columns(const Box& box) const {
     return box.leaf && columns(box).size() <= a_.levels[box.level].column_skeleton.count;
   }
+  bool has_few_rows(const Box& box) const {
+    return box.leaf && rows(box).size() <= a_.levels[box.level].row_skeleton.count;
+  }
 
   unsigned meet_large_leaves() {
     const int own = rows(box_).size();
-    const bool few_rows = box_.leaf && own <= a_.levels[box_.level].row_skeleton.count;
+    const bool few_rows = has_few_rows(box_);
     unsigned duties = 0;
     for (int n = 0; n < Tree::kNeighbours; ++n) {
       const int id = Tree::distinct_neighbour(a_.tree, box_.parent, n);
       if (id < 0 || !boxes_[id].leaf || Tree::touch(box_, boxes_[id])) continue;
-      if (own > 0 && few_rows) add_near(boxes_[id]);
-      if (own > 0 && !few_rows) add_points(kLargeLeaves, boxes_[id]);
+      if (own > 0 && few_rows) add_near(id, has_few_columns(box_));
+      if (own > 0 && !few_rows) add_points(kLargeLeaves, id);
       if (rows(boxes_[id]).size() > 0 && !has_few_columns(box_)) duties |= kServesLeaves;
     }
     return duties | (spans_[kLargeLeaves] > 0 ? kTakesLeaves : 0);
@@ -75,7 +80,7 @@ class Lister {
         continue;
       }
       if (touches || has_few_columns(other)) {
-        add_near(other);
+        add_near(id, touches || has_few_rows(other));
       } else if (columns(other).size() > 0) {
         add_proxies(a_.levels[other.level].column_skeleton, id);
       }
@@ -99,7 +104,9 @@ class Lister {
     return -1;
   }
 
-  void add_near(const Box& other) {
+  // `mutual`: the other leaf has this one in its near field too.
+  void add_near(int id, bool mutual) {
+    const Box& other = boxes_[id];
     const int level = other.level < box_.level ? other.level : box_.level;
     bool close = true;
     bool one_place = &other == &box_;
@@ -109,11 +116,22 @@ class Lister {
               box_.lower[k] - other.upper[k] <= margin;
       one_place = one_place && box_.lower[k] == box_.upper[k];
     }
-    if (!one_place) add_points(close ? kClose : kClear, other);
+    if (one_place) return;
+    if (close || !mutual || a_.mirrored_task_rows == 0) {
+      add_points(close ? kClose : kClear, id);
+    } else if (id_ < id) {
+      add_points(kMirrored, id);
+    } else {
+      for (int task = 0; task * a_.mirrored_task_rows < rows(other).size(); ++task) {
+        if (Writes) a_.echoes[first_span(kEchoes) + spans_[kEchoes]] = {id_, id, task};
+        columns_[kEchoes] = ++spans_[kEchoes];
+      }
+    }
   }
 
-  void add_points(ListKind list, const Box& other) {
-    add_span(list, columns(other).begin, columns(other).size(), columns(other).begin, 1, -1);
+  void add_points(ListKind list, int id) {
+    const Range points = columns(boxes_[id]);
+    add_span(list, points.begin, points.size(), points.begin, 1, id);
   }
 
   void add_proxies(const Proxies& proxies, int id) {
@@ -126,7 +144,7 @@ class Lister {
     columns_[list] += count;
     if (Writes) {
       a_.spans[first_span(list) + spans_[list]] = {values - Index{start} * stride, first - start,
-                                                   columns_[list], box};
+                                                   columns_[list], box, list == kProxies};
     }
     ++spans_[list];
   }
@@ -136,28 +154,37 @@ class Lister {
               a_.outputs);
   }
 
-  // The other two lists start each row's near and far sums, so they have tasks even if empty.
+  // Two of the lists start each row's near and far sums, so they have tasks even if empty.
   void add_point_tasks(ListKind list) const {
-    const bool busy = box_.leaf && (spans_[list] > 0 || list != kClear);
+    const bool busy = box_.leaf && (spans_[list] > 0 || list == kClose || list == kProxies);
     add_tasks(list, rows(box_).begin, busy ? rows(box_).size() : 0, rows(box_).begin, 1);
   }
 
   void add_tasks(ListKind list, int first_row, int count, Index output, int stride) const {
     constexpr int kUnit = 8;  // A GPU takes rows in eights.
-    const int most = list == kClose ? a_.close_task_rows : a_.task_rows;
+    const int most = list == kClose                   ? a_.close_task_rows
+                     : list == kEchoes                ? kChunk
+                     : list == kMirrored && count > 0 ? a_.mirrored_task_rows
+                                                      : a_.task_rows;
     const int tasks = (count + most - 1) / most;
+    Index* sums = a_.places + Index{kEchoedSums} * a_.boxes;
     if (!Writes) {
       task_place(list) = tasks;
       span_place(list) = spans_[list];
+      if (list == kMirrored) sums[id_] = Index{tasks} * columns_[list];
       return;
     }
     const Index units = (count + kUnit - 1) / kUnit;
     for (int t = 0; t < tasks; ++t) {
       const int begin = static_cast<int>(units * t / tasks) * kUnit;
       const int end = t + 1 == tasks ? count : static_cast<int>(units * (t + 1) / tasks) * kUnit;
-      a_.tasks[task_place(list) + t] = {first_span(list), output + Index{begin} * stride,
-                                        columns_[list],   first_row + begin,
-                                        end - begin,      id_};
+      a_.tasks[task_place(list) + t] = {first_span(list),
+                                        output + Index{begin} * stride,
+                                        sums[id_] - sums[0] + Index{t} * columns_[list],
+                                        columns_[list],
+                                        first_row + begin,
+                                        end - begin,
+                                        id_};
     }
   }
 
@@ -174,8 +201,20 @@ struct ListStages {
   static void count_lists(const ListingArguments& a, Index id) {
     Lister<D, false>(a, static_cast<int>(id)).run();
   }
+  static void find_firsts(const ListingArguments& a, Index count) {
+    a.firsts[count] = a.places[count * a.boxes];
+  }
   static void write_lists(const ListingArguments& a, Index id) {
     Lister<D, true>(a, static_cast<int>(id)).run();
+  }
+
+  // An index is an echo.
+  static void find_echoes(const ListingArguments& a, Index index) {
+    Echo& echo = a.echoes[index];
+    const Task& task = a.tasks[a.places[Index{kMirrored} * a.boxes + echo.other] + echo.task];
+    const Span* span = a.spans + task.first_span;
+    while (span->box != echo.first) ++span;
+    echo.first = task.echoes - span->point;
   }
 };
 

@@ -36,6 +36,15 @@ class ListTask {
   bool wanted() const { return a.wanted == nullptr || a.wanted[task.box]; }
   const Span* spans() const { return a.spans + task.first_span; }
 
+  bool serves_wanted() const {
+    bool any = wanted();
+    for (int s = 0, done = 0; Loop::mirrored && !any && done < task.columns;
+         done = spans()[s++].end) {
+      any = a.wanted[spans()[s].box];
+    }
+    return any;
+  }
+
   Row row(int r) const {
     const auto shift = make_vector<D>([&](int k) { return a.proxy_rows ? 0 : -centre_[k]; });
     return record<Row>(a.sides.rows, point_of(r), shift);
@@ -59,7 +68,7 @@ class ListTask {
 
   Shift shift(const Span& span) const {
     return make_vector<D>([&](int k) {
-      return Loop::masked || span.box < 0 ? -centre_[k] : a.boxes[span.box].centre[k] - centre_[k];
+      return Loop::masked || !span.proxies ? -centre_[k] : a.boxes[span.box].centre[k] - centre_[k];
     });
   }
 
@@ -73,6 +82,13 @@ class ListTask {
     const Stored* x = static_cast<const Stored*>(a.x.data) + span.values + place * a.x.point;
     return make_vector<I::input_fields>(
         [&](int f) { return Real(static_cast<F>(x[offset_of<I::inputs>(a.x, f)])); });
+  }
+
+  // Of a row, for a mirrored loop.
+  typename I::Input own_input(int r) const { return input<double>(Span{}, point_of(r)); }
+
+  F& echoed(int field, Index place) const {
+    return static_cast<F*>(a.echoed)[field * a.echoed_stride + place];
   }
 
   template <class Sum>
@@ -102,8 +118,9 @@ class ListTask {
     };
     return {make_vector<Record::size>([&](int k) {
       return Real(static_cast<F>(k < D ? field(points.coordinates, k) + shift[k < D ? k : 0]
-                                 : k < Record::source ? field(points.target_fields, k - D)
-                                                      : field(points.source_fields, k - D)));
+                                 : k < Record::source
+                                     ? field(points.target_fields, k - D)
+                                     : field(points.source_fields, k - Record::source)));
     })};
   }
 

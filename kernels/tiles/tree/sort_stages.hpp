@@ -2,21 +2,46 @@
 #pragma once
 
 #include "tiles/platform.hpp"
+#include "tiles/strided.hpp"
 #include "tiles/tree/arguments.hpp"
 
 namespace pairmat {
 
 template <int D>
 struct SortStages {
+  // An index is a run of points. A NaN counts as infinitely far.
+  static void find_extent(const ExtentArguments& a, Index run) {
+    const long long infinite_bits = 0x7ff0000000000000;
+    const auto infinity = object_from<double>(&infinite_bits);
+    const Index end = (run + 1) * kExtentRun < a.count ? (run + 1) * kExtentRun : a.count;
+    for (int e = 0; e < 2 * D; ++e) {
+      double highest = -infinity;
+      for (Index i = run * kExtentRun; i < end; ++i) {
+        const double x = load(a.given, i, e / 2).re * (e % 2 == 0 ? 1 : -1);
+        highest = x <= highest ? highest : x == x ? x : infinity;
+      }
+      raise_to(a.highest + e, in_order(object_from<long long>(&highest)));
+    }
+  }
+
   static void make_keys(const KeyArguments& a, Index i) {
     if (a.fresh) a.order[i] = static_cast<int>(i);
-    const double* point = a.given + Index{a.order[i]} * D;
-    a.keys[i] = a.axis < 0 ? morton_key(a.root, point) : bits_of(point[a.axis]);
+    const auto point = make_vector<D>([&](int k) { return load(a.given, a.order[i], k).re; });
+    a.keys[i] = a.axis < 0 ? morton_key(a.root, point.items)
+                           : bits_of(load(a.given, a.order[i], a.axis).re);
   }
 
   static void gather(const GatherArguments& a, Index i) {
-    const double* row = a.given + a.order[i] * a.row_stride;
-    for (int k = 0; k < a.width; ++k) a.fields[k * a.stride + i] = row[k];
+    for (int k = 0; k < a.width; ++k) a.fields[k * a.stride + i] = load(a.given, a.order[i], k).re;
+  }
+
+  static void locate(const LocateArguments& a, Index index) {
+    const PointQuery query = a.queries[index];
+    const int side = query.target ? kTargets : kSources;
+    const int point = query.along_curve ? a.orders[side][query.index] : query.index;
+    double* found = a.found + index * (D + 1);
+    found[0] = point;
+    for (int k = 0; k < D; ++k) found[k + 1] = load(a.given[side], point, k).re;
   }
 
   static void coincide(const CoincideArguments& a, Index index) {

@@ -1,6 +1,7 @@
 // Grows an adaptive tree over sorted keys, one level at a time, and counts what is in it.
 #pragma once
 
+#include "pairmat/kernel/library_maths.hpp"
 #include "tiles/tree/sort_stages.hpp"
 
 namespace pairmat {
@@ -16,6 +17,7 @@ struct TreeStages {
     box.parent = -1;
     settle(a.tree, box, 0);
     for (int n = 0; n < kNeighbours; ++n) a.tree.neighbours[n] = n == kNeighbours / 2 ? 0 : -1;
+    choose_leaves(a, 0);
   }
 
   // An index is an octant of a parent, here and in the next stage.
@@ -47,6 +49,22 @@ struct TreeStages {
                                    : a.tree.children[Index{above} * kOctants + octant];
   }
 
+  // A leaf beside finer boxes meets each of them point by point, which costs far more than a
+  // translation. So a box goes by the mean of its neighbourhood, and splits along with it.
+  static void choose_leaves(const GrowArguments& a, Index id) {
+    Box& box = a.tree.boxes[id];
+    const double limit = a.tree.leaf_size;
+    double excess = 0;
+    for (int n = 0; n < kNeighbours; ++n) {
+      const int other = a.tree.neighbours[id * kNeighbours + n];
+      if (other < 0 || a.tree.boxes[other].level != box.level) continue;
+      excess += load_of(a.tree.boxes[other]) - limit;
+    }
+    const bool small = excess <= 0 && load_of(box) <= 2 * limit;
+    const bool inseparable = load_of(box) > limit && has_one_key(a.tree, box);
+    box.leaf = small || inseparable || box.level == a.tree.deepest;
+  }
+
   static void bound(const GrowArguments& a, Index id) {
     Box& box = a.tree.boxes[id];
     for (int k = 0; k < D && box.leaf; ++k) {
@@ -67,8 +85,6 @@ struct TreeStages {
   static void tally(const TallyArguments& a, Index id) {
     const Box& box = a.tree.boxes[id];
     const int octant = octant_of(box);
-    a.keys[id] = box.level * kOctants + octant;
-    a.members[id] = static_cast<int>(id);
     LevelTally sum{};
     if (box.parent < 0) count_pairs(box, box, sum);
     for (int n = 0; n < kNeighbours && box.parent >= 0; ++n) {
@@ -90,6 +106,13 @@ struct TreeStages {
       add_to(&total.points[side], size);
     }
     add_to(&total.octants[octant], 1);
+  }
+
+  // Boxes are translated in groups, so those that a check needs come together.
+  static void key_members(const MemberArguments& a, Index id) {
+    const Box& box = a.tree.boxes[id];
+    a.keys[id] = (box.level * kOctants + octant_of(box)) * 2 + (a.marks[id] ? 0 : 1);
+    a.members[id] = static_cast<int>(id);
   }
 
   static int octant_of(const Box& box) {
@@ -124,6 +147,14 @@ struct TreeStages {
  private:
   static int size_of(const TreeArrays& tree, const Box& box) {
     return box.points[kSources].size() + (tree.self ? 0 : box.points[kTargets].size());
+  }
+
+  // Two sides that share a box count as one of their geometric mean, or half of the larger.
+  static double load_of(const Box& box) {
+    const int targets = box.points[kTargets].size();
+    const int sources = box.points[kSources].size();
+    const double mean = sqrt(Number<double>(static_cast<double>(targets) * sources)).raw;
+    return 2 * mean > larger(targets, sources) ? mean : larger(targets, sources) / 2.0;
   }
 
   // A larger leaf does not see this box from its side, so its pairs are counted here too.
@@ -179,12 +210,6 @@ struct TreeStages {
     for (int k = 0; k < D; ++k) {
       box.centre[k] = tree.root.origin[k] + (box.cell[k] + 0.5) * (tree.root.widths[k] / cells);
     }
-    // Two sides that share a box count as one of their geometric mean, or half of the larger.
-    const Index targets = box.points[kTargets].size();
-    const Index sources = box.points[kSources].size();
-    const bool small = targets * sources <= Index{tree.leaf_size} * tree.leaf_size &&
-                       targets <= 2 * tree.leaf_size && sources <= 2 * tree.leaf_size;
-    box.leaf = small || box.level == tree.deepest || has_one_key(tree, box);
     tree.boxes[id] = box;
   }
 };

@@ -1,0 +1,36 @@
+// The points on the device as they were given, and the stages that make a tree of them.
+#pragma once
+
+#include "plugin/multipole/sampler.hpp"
+
+namespace pairmat {
+
+// The stages that need no kernel.
+class TreeStagesOn {
+ public:
+  explicit TreeStagesOn(const Setting& setting);
+
+  template <class Arguments>
+  void run(const char* stage, const Arguments& arguments, Index end, Index begin = 0) const {
+    queue_.launch(program_->program->stage(stage), &arguments, begin, end);
+  }
+
+ private:
+  Queue& queue_;
+  std::shared_ptr<const LoadedProgram> program_;
+};
+
+// The sides that have arrays of their own.
+std::vector<int> distinct_sides(const Problem& problem);
+
+struct GivenPoints {
+  // Refuses points that are not finite, or too far apart.
+  explicit GivenPoints(const Setting& setting);
+
+  TreeStagesOn stages;
+  Coordinates::OnDevice sides[2];
+  Widths lower{};
+  Widths upper{};
+};
+
+}  // namespace pairmat
