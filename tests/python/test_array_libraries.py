@@ -1,6 +1,7 @@
 """PyTorch, JAX and CuPy arrays come back as the same kind, on the same device."""
 
 import os
+import pickle
 
 import numpy as np
 import pairmat
@@ -121,6 +122,31 @@ def test_torch_products_follow_the_current_stream_and_can_be_captured(gpu):
 def test_a_cpu_operator_refuses_gpu_tensors(gpu):
     with pytest.raises(ValueError, match="operator is on cpu"):
         pairmat.Operator("1", [0], device="cpu") @ torch.ones(1, device=gpu)
+
+
+def check_tree_keeps_its_own_points(to_device, spoil, rng):
+    host, moved = rng.random((2, 3000, 2), "f4")
+    x = rng.standard_normal(3000, "f4")
+    options = dict(tolerance=1e-4, method="multipole")
+    points = to_device(host)
+    A = pairmat.Operator("laplace2d", points, **options)
+    spoil(points)
+    B = pairmat.Operator("laplace2d", host, device=A.device, **options)
+    assert A.dtype == np.float32
+    assert (pickle.loads(pickle.dumps(A)) @ x == B @ x).all()
+    A.move_points(to_device(moved))
+    B.move_points(moved)
+    assert (A @ x == B @ x).all()
+    assert pickle.loads(pickle.dumps(A)).validate(x, B @ x, max_points=50)
+
+
+def test_a_tree_of_torch_points(device, rng):
+    check_tree_keeps_its_own_points(lambda a: torch.tensor(a, device=device), torch.zero_, rng)
+
+
+def test_a_tree_of_cupy_and_jax_points(cupy, jax, place, rng):
+    check_tree_keeps_its_own_points(cupy.asarray, lambda points: points.fill(0), rng)
+    check_tree_keeps_its_own_points(lambda a: jax.device_put(a, place), lambda a: a.delete(), rng)
 
 
 def test_jax_arrays(covariance, jax, place, assert_near, rng):

@@ -21,6 +21,9 @@ class Adapter(Protocol):
     def to_host(self, array: Any, name: str) -> Any:
         """The array as NumPy can read it."""
 
+    def copy_on_gpu(self, array: Any) -> Any:
+        """A private copy of an array on a GPU, or None unless it holds plain floats or doubles."""
+
     def multiply(self, matrix: LinearMap, x: Any) -> Any:
         """matrix @ x, as the same kind of array on the same device."""
 
@@ -53,6 +56,9 @@ class NumPy:
     def to_host(self, array: Any, name: str) -> Any:
         return array
 
+    def copy_on_gpu(self, array: Any) -> Any:
+        return None
+
     def multiply(self, matrix: LinearMap, x: Any) -> Any:
         if type(x) is not np.ndarray:
             x = as_numpy(x, "x")
@@ -73,6 +79,10 @@ class CuPy:
 
     def to_host(self, array: Any, name: str) -> Any:
         return array.get()
+
+    def copy_on_gpu(self, array: Any) -> Any:
+        with array.device:
+            return array.copy() if array.dtype.char in "fd" else None
 
     def multiply(self, matrix: LinearMap, x: Any) -> Any:
         read, written = vector_types(matrix.dtype, x.dtype)
@@ -111,3 +121,18 @@ def host_copy(value: Any, name: str) -> NDArray[Any]:
     if array.ndim > 2 or array.shape[1:] == (0,):
         raise ValueError(f"{name} has shape {array.shape}, but must be (), (n,) or (n, k), k > 0")
     return np.array(array, library_type(array.dtype, np.dtype(float), name), order="C")
+
+
+def gpu_of(value: Any) -> str | None:
+    kind, index = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else (0, 0)
+    return f"cuda:{index}" if kind == 2 else None  # 2 is DLPack's kDLCUDA.
+
+
+def points_copy(value: Any, name: str, tree_device: str | None) -> Any:
+    """Points stay on the GPU that builds a tree of them, which is quicker than fetching them."""
+    kind: type = type(value)
+    if tree_device is not None and gpu_of(value) == tree_device and value.ndim in (1, 2):
+        copy = adapter_for(kind).copy_on_gpu(value) if min(value.shape) > 0 else None
+        if copy is not None:
+            return copy
+    return host_copy(value, name)

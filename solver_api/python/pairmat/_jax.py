@@ -31,6 +31,10 @@ class Jax:
     def to_host(self, array: Any, name: str) -> Any:
         return _concrete(array, name)
 
+    def copy_on_gpu(self, array: Any) -> Any:
+        plain = array.dtype in (jnp.float32, jnp.float64)
+        return jnp.copy(array).block_until_ready() if plain else None
+
     def multiply(self, matrix: LinearMap, x: Any) -> Any:
         x = _concrete(x, "x")
         # Unless 64-bit types are enabled, JAX has only their 32-bit halves.

@@ -12,9 +12,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import host_copy
+from ._arrays import gpu_of
 from ._linear_map import LinearMap
-from ._setup import Setup, Shared, choice, host_copies, split_correction
+from ._setup import Setup, Shared, choice, clouds, host_copies, split_correction
 
 _DERIVATIVES = (None, "normal", "gradient", "value_and_gradient")  # As in pairmat_derivative.
 _METHODS = ("auto", "exact", "multipole")  # As in pairmat_method.
@@ -70,14 +70,14 @@ class Operator(LinearMap):
         method: Literal["auto", "exact", "multipole"] = "auto",
         applies: int | None = None,
     ) -> None:
-        arrays = host_copies(dict(targets=targets, weights=weights, left=left, shift=shift))
-        arrays["points"] = host_copy(points, "points")
+        if device == "auto":
+            device = gpu_of(points) or device
+        if points is None:
+            raise TypeError("points must hold numbers, not None")
+        arrays = clouds(points, targets, str(device) if tolerance else None)
         if precision is None:
-            common = np.result_type(arrays["points"], arrays.get("targets", arrays["points"]))
-            precision = "single" if common == np.float32 else "double"
-        if device == "auto" and hasattr(points, "__dlpack_device__"):
-            kind, index = points.__dlpack_device__()
-            device = f"cuda:{index}" if kind == 2 else device  # 2 is DLPack's kDLCUDA.
+            precision = "single" if all(a.itemsize == 4 for a in arrays.values()) else "double"
+        arrays |= host_copies(dict(weights=weights, left=left, shift=shift))
         row_offsets, columns = split_correction(correction, arrays)
         setup = Setup(
             kernel=os.fspath(kernel),
@@ -143,7 +143,7 @@ class Operator(LinearMap):
         target_attributes: Mapping[str, Any] | None = None,
     ) -> None:
         """Gives the same number of points new coordinates or attributes."""
-        arrays = host_copies(dict(points=points, targets=targets))
+        arrays = clouds(points, targets, self.device if self._engine.setup.tolerance else None)
         of_sources, of_targets = host_copies(attributes), host_copies(target_attributes)
         self._engine.core.move_points(arrays, of_sources, of_targets)
         self._engine.setup.arrays |= arrays

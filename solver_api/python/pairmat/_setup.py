@@ -1,4 +1,4 @@
-"""What an operator is made from. It is kept on the host, so that the operator can be pickled."""
+"""What an operator is made from. A copy is kept, so that the operator can be pickled."""
 
 from __future__ import annotations
 
@@ -15,13 +15,18 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import host_copy
+from ._arrays import host_copy, points_copy
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def host_copies(values: Mapping[str, Any] | None) -> Arrays:
     return {name: host_copy(v, name) for name, v in (values or {}).items() if v is not None}
+
+
+def clouds(points: Any, targets: Any, tree_device: str | None) -> dict[str, Any]:
+    given = dict(points=points, targets=targets).items()
+    return {name: points_copy(v, name, tree_device) for name, v in given if v is not None}
 
 
 def choice(name: str, value: object, choices: tuple[object, ...]) -> int:
@@ -44,7 +49,7 @@ class Setup:
     device: str
     single: bool
     derivatives: tuple[int, int]
-    arrays: Arrays
+    arrays: dict[str, Any]
     params: Arrays
     attributes: Arrays
     target_attributes: Arrays
@@ -107,4 +112,5 @@ class Shared:
         # A kernel file travels as text: where it is unpickled, the path may hold something else.
         description = json.loads(self.core.describe())
         from_file = description["kernel_form"] == "file"
-        return Shared, (self.setup, description["kernel_source"] if from_file else None)
+        on_host = dataclasses.replace(self.setup, arrays=host_copies(self.setup.arrays))
+        return Shared, (on_host, description["kernel_source"] if from_file else None)

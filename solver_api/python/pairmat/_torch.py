@@ -95,6 +95,11 @@ class Torch:
             )
         return (array.float() if array.dtype == torch.bfloat16 else array).numpy(force=True)
 
+    def copy_on_gpu(self, array: torch.Tensor) -> Any:
+        if _is_tracked(array) or array.dtype not in (torch.float32, torch.float64):
+            return None
+        return array.detach().clone(memory_format=torch.contiguous_format)
+
     def multiply(self, matrix: LinearMap, x: torch.Tensor) -> Any:
         if torch._C._are_functorch_transforms_active() or _is_tracked(x):
             return _tracked_product(matrix, x)
