@@ -1,6 +1,6 @@
 """The multipole method. Usage: python benchmarks/multipole.py [--json FILE] [SECTION...]
 
-Needs the pairmat package and PyTorch; all but `cpu` need a GPU, and `cpu` needs fmm3dpy.
+Needs the pairmat package and PyTorch; all but the last two need a GPU, and `fmm3d` fmm3dpy.
 Times are milliseconds, with points and vectors on the device and code and tables cached.
 """
 
@@ -10,7 +10,7 @@ from typing import Any
 
 import pairmat
 import torch
-from harness import Rows, run_sections, seconds
+from harness import Rows, finish_work, run_sections, seconds
 
 N = 1_000_000
 TOLERANCES = (1e-3, 1e-6, 1e-9)
@@ -44,21 +44,21 @@ def charges(A: pairmat.Operator) -> Any:
 
 
 def laplace_error(points: Any, x: Any, y: Any) -> float:
-    """On sampled rows, by PyTorch, which is quick enough for any size."""
+    """Of potentials or their gradients on sampled rows, by PyTorch, which is quick at any size."""
+    y = y.view(len(points), -1)
+
+    def exact_row(i: int) -> Any:
+        d = points - points[i]
+        inverse = d.norm(dim=1).reciprocal().nan_to_num(0, 0, 0)
+        return (x * inverse**3) @ d if y.shape[1] == 3 else (x @ inverse).view(1)
+
     rows = torch.randint(len(points), (CHECKED_ROWS,)).tolist()
-    exact = torch.stack(
-        [(x / (points - points[i]).norm(dim=1)).nan_to_num(0, 0, 0).sum() for i in rows]
-    )
+    exact = torch.stack([exact_row(i) for i in rows])
     return float((4 * math.pi * y[rows] - exact).norm() / exact.norm())
 
 
-def timed(A: pairmat.Operator, x: Any, laplace_points: Any = None) -> dict[str, Any]:
+def timed(A: pairmat.Operator, x: Any, error: float) -> dict[str, Any]:
     report = A.describe()
-    y = A @ x
-    if laplace_points is None:
-        error = A.validate(x, y, max_points=CHECKED_ROWS).error
-    else:
-        error = laplace_error(laplace_points, x, y)
     if report["method"] != "multipole" or not error <= report["tolerance"]:
         raise RuntimeError(f"an error of {error} from {report}")
     return {
@@ -70,10 +70,14 @@ def timed(A: pairmat.Operator, x: Any, laplace_points: Any = None) -> dict[str, 
     }
 
 
+def timed_laplace(A: pairmat.Operator, x: Any, points: Any) -> dict[str, Any]:
+    return timed(A, x, laplace_error(points, x, A @ x))
+
+
 def laplace(name: str, count: int, tolerance: float, device: str = "cuda") -> dict[str, Any]:
     points = cloud(name, count, device)
     A = pairmat.Operator("laplace", points, tolerance=tolerance, method="multipole", device=device)
-    return {"cloud": name} | timed(A, charges(A), points)
+    return {"cloud": name} | timed_laplace(A, charges(A), points)
 
 
 def table() -> Rows:
@@ -91,7 +95,7 @@ def set_up() -> Rows:
         create = seconds(lambda: pairmat.Operator("laplace", points, tolerance=tolerance))
         A = pairmat.Operator("laplace", points, tolerance=tolerance)
         move = seconds(lambda: A.move_points(points))
-        return {"create": 1e3 * create, "move": 1e3 * move} | timed(A, charges(A), points)
+        return {"create": 1e3 * create, "move": 1e3 * move} | timed_laplace(A, charges(A), points)
 
     yield from map(costs, TOLERANCES[:2])
 
@@ -100,26 +104,28 @@ def forces() -> Rows:
     """Target: 20 for the forces of 8,000,000 masses."""
     points = cloud("plummer", 8 * N)
     A = pairmat.Operator("laplace", points, tolerance=4e-4, target_derivative="gradient")
-    yield timed(A, torch.ones_like(points[:, 0]))
+    yield timed_laplace(A, torch.ones_like(points[:, 0]), points)
 
 
 def kernels() -> Rows:
     """Target: 30 times the exact sum, and a formula within 10% of its built-in.
 
-    The exact sum is timed on a quarter of the points, where it runs at the same rate.
+    The exact sum is timed once, and gives the error on all rows.
     """
     points = cloud("cube", N)
 
     def beside_exact(kernel: str, params: dict[str, float]) -> dict[str, Any]:
-        start = time.perf_counter()
         A = pairmat.Operator(kernel, points, params=params, tolerance=1e-6)
-        row = {"kernel": kernel, "created": 1e3 * (time.perf_counter() - start)}
-        ours = timed(A, charges(A))
-        exact = pairmat.Operator(kernel, points[: N // 4], params=params)
-        x = charges(exact)
-        if not exact.validate(x, max_points=16):
-            raise RuntimeError(f"{exact} is wrong")
-        return row | ours | {"over_exact": 16e3 * seconds(lambda: exact @ x) / ours["ms"]}
+        exact = pairmat.Operator(kernel, points, params=params)
+        x = charges(A)
+        ours = A @ x
+        expected = exact @ x  # This one compiles.
+        error = float((ours - expected).norm() / expected.norm())
+        row = {"kernel": kernel} | timed(A, x, error)
+        start = time.perf_counter()
+        exact @ x
+        finish_work()
+        return row | {"over_exact": 1e3 * (time.perf_counter() - start) / row["ms"]}
 
     for kernel, params in KERNELS:
         yield beside_exact(kernel, params)
@@ -133,7 +139,14 @@ def sizes() -> Rows:
 
 
 def cpu() -> Rows:
-    """FMM3D's time includes its tree, which its interface does not keep."""
+    """Target, on 16 cores: 152, 344 and 955 in a cube; 83, 92 and 194; 136, 537 and 1033."""
+    for tolerance in TOLERANCES:
+        for name in CLOUDS:
+            yield laplace(name, N, tolerance, "cpu")
+
+
+def fmm3d() -> Rows:
+    """On the CPU. FMM3D's time includes its tree, which its interface does not keep."""
     import fmm3dpy
 
     for tolerance in TOLERANCES:
@@ -150,4 +163,4 @@ def cpu() -> Rows:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, table, set_up, forces, kernels, sizes, cpu)
+    run_sections(__doc__, table, set_up, forces, kernels, sizes, cpu, fmm3d)
