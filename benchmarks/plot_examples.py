@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import LogNorm
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from PIL import Image
 from scipy.special import spherical_jn, spherical_yn
@@ -20,13 +20,17 @@ def kriging(figure: Figure, found: Any) -> None:
     side = round(np.sqrt(len(pixels)))
     extent = np.column_stack([pixels.min(0), pixels.max(0)]).ravel()
     *maps, errors = figure.subplots(1, 3, width_ratios=[1, 1, 0.8])
-    titles = {"estimate": "Kriged depth (m)", "deviation": "Standard deviation (m)"}
-    for axes, (name, title), colours in zip(
-        maps, titles.items(), ["viridis", "magma"], strict=True
-    ):
-        values = found[name][tests:].reshape(side, side)
-        image = axes.imshow(values, colours, origin="lower", extent=extent)
-        figure.colorbar(image, shrink=0.8)
+    estimate = found["estimate"][tests:].reshape(side, side)
+    deviation = found["deviation"][tests:].reshape(side, side)
+    # Far from any sounding, as on land, the estimate is only the mean.
+    estimate[deviation > 0.7 * found["prior"]] = np.nan
+    pictures = [
+        ("Kriged depth (m)", estimate, dict(cmap="viridis", vmin=-4500, vmax=0), "both"),
+        ("Standard deviation (m)", deviation, dict(cmap="magma", vmax=found["prior"]), "max"),
+    ]
+    for axes, (title, values, colours, ends) in zip(maps, pictures, strict=True):
+        image = axes.imshow(values, origin="lower", extent=extent, **colours)
+        figure.colorbar(image, shrink=0.8, extend=ends)
         axes.set(title=title, xlabel="Longitude", ylabel="Latitude")
     scores = np.linspace(-6, 6, 97)
     errors.hist(found["errors"] / found["expected"], scores, density=True, label="Held out")
@@ -40,9 +44,9 @@ def capacitance(figure: Figure, found: Any) -> None:
     on_top = np.all(found["triangles"][:, :, 2] == 1, axis=1)
     x, y = found["triangles"][on_top, :, :2].reshape(-1, 2).T
     corners = np.arange(len(x)).reshape(-1, 3)
-    norm = LogNorm(vmax=10)
+    norm = Normalize(vmax=4)
     image = face.tripcolor(x, y, corners, found["density"][on_top], norm=norm, edgecolors="k")
-    image.set_linewidth(0.1)
+    image.set(linewidth=0.15, antialiased=True)
     figure.colorbar(image, extend="max")
     face.set(title="Charge density on a face", aspect=1, xlim=(0, 1), ylim=(0, 1))
     errors.loglog(12 * found["cuts"] ** 2, abs(found["errors"]), "o-")

@@ -64,4 +64,6 @@ print(
 
 if arguments.save:
     results = dict(wanted=wanted, estimate=estimate, deviation=deviation, errors=errors)
-    np.savez(arguments.save, held_out=held_out, expected=expected, **results)
+    np.savez(
+        arguments.save, held_out=held_out, expected=expected, prior=np.sqrt(variance), **results
+    )
