@@ -26,7 +26,8 @@ struct EntriesRequest {
   bool diagonal;
   // If it has any, the block is their stack, and the call does not wait for the device.
   Groups groups = {};
-  double diagonal_factor = 1;  // For groups: what A's diagonal is multiplied by.
+  double diagonal_factor = 1;  // For groups: what the diagonal is multiplied by,
+  bool without_shift = false;  // and whether it leaves out the shift.
 };
 
 struct TileReport {

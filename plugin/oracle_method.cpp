@@ -83,6 +83,8 @@ class OracleMethod final : public Method {
     const auto entry = [&](int r, int c) {
       return Complex<double>(block_[r * columns + c].real(), block_[r * columns + c].imag());
     };
+    std::vector<reference::Scalar> shift;
+    if (request.without_shift) shift.swap(oracle_.shift);
     for (Index k = 0; k < request.groups.count * request.groups.pairs_each(); ++k) {
       const GroupPair pair = pair_in(request.groups, k);
       if (pair.target < 0 || pair.source < 0) continue;
@@ -90,6 +92,7 @@ class OracleMethod final : public Method {
       store_in_stack(strided(request.block), pair, oracle_.kernel.rows(), columns,
                      request.diagonal_factor, entry);
     }
+    if (request.without_shift) shift.swap(oracle_.shift);
   }
 
   reference::Operator oracle_;

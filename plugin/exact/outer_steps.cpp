@@ -81,8 +81,9 @@ void OuterSteps::finish(const FinishArguments& finish) const {
 void OuterSteps::entries(const EntriesRequest& request) const {
   const pairmat_array& block = request.block;
   if (const Groups& groups = request.groups; groups.count != 0) {
-    const GroupArguments arguments{layout.sides(false), terms(false), groups, strided(block),
-                                   request.diagonal_factor};
+    GroupArguments arguments{layout.sides(false), terms(false), groups, strided(block),
+                             request.diagonal_factor};
+    if (request.without_shift) arguments.terms.shift = {};
     queue.launch(kernel.groups, &arguments, 0, groups.count * groups.pairs_each());
     return;
   }

@@ -27,14 +27,15 @@ void Applier::reserve(int vectors) {
   if (vectors <= reserved_) return;
   launch_.queue.wait();
   for (Buffer& set : vectors_) set = launch_.scalars(inverse_->rows() * vectors);
-  if (const int depth = inverse_->landmarks.depth; depth != 0) {
-    modes_ = launch_.scalars(Index{2} * depth * vectors);
-    shares_ = launch_.scalars(Index{shares_of(inverse_->rows(), depth)} * depth * vectors);
+  if (const int depth = inverse_->core.depth; depth != 0) {
+    for (Buffer& set : modes_) set = launch_.scalars(Index{depth} * vectors);
+    shares_ = launch_.scalars(Index{shares_of(std::max<Index>(inverse_->rows(), depth), depth)} *
+                              depth * vectors);
   }
   reserved_ = vectors;
 }
 
-void Applier::apply(const Product& product, bool definite) {
+void Applier::apply(const Product& product) {
   const bool splits = has_complex_type(product.x) && !inverse_->is_complex;
   for (Index first = 0; first < product.x.columns; first += kColumnsTogether) {
     const Product rest = columns_from(product, first);
@@ -52,65 +53,48 @@ void Applier::apply(const Product& product, bool definite) {
                     {product.alpha.real(), product.alpha.imag()},
                     {product.beta.real(), product.beta.imag()}};
     launch_(reorder, inverse_->rows() * columns);
-    multiply(vectors, product.operation == PAIRMAT_NO_TRANSPOSE ? 0 : 1, definite);
+    multiply(vectors, product.operation == PAIRMAT_NO_TRANSPOSE ? 0 : 1);
     reorder.given = strided(rest.y);
     reorder.outward = true;
     launch_(reorder, inverse_->rows() * columns);
   }
 }
 
-TallProduct Applier::tall_product(int side, int vectors, bool landmark_rows) const {
-  const Landmarks& landmarks = inverse_->landmarks;
-  const int own = landmarks.points * inverse_->components;
-  return {landmarks.tall[side].as(),
-          vectors_[0].as(),
-          modes_.as(),
-          inverse_->rows(),
-          vectors,
-          landmarks.pitch,
-          landmarks.depth,
-          landmark_rows ? 0 : own,
-          landmark_rows ? own : static_cast<int>(inverse_->rows() - own)};
-}
-
-void Applier::project(const TallProduct& of, bool definite, bool subtracts) const {
-  const Project projection{of, shares_.as(), shares_of(of.rows, of.depth)};
-  const Index modes = Index{of.depth} * of.vector_count;
-  launch_(projection, modes / kPanel * projection.shares);
-  launch_(AddShares{projection, inverse_->landmarks.inverse_pivots.as(), definite, subtracts},
-          modes);
-}
-
 // The transpose exchanges the two sides.
-void Applier::multiply(int vectors, int first_side, bool definite) const {
+void Applier::multiply(int vectors, int first_side) const {
   const ApproximateInverse& m = *inverse_;
-  const int second_side = 1 - first_side;
-  const bool has_landmarks = m.landmarks.points > 0;
-  const Index others = (m.rows() - Index{m.landmarks.points} * m.components) * vectors;
-  if (has_landmarks) {
-    project(tall_product(second_side, vectors, true), definite, false);
-    launch_(Expand{tall_product(first_side, vectors, false), true}, others);
-  }
-  const auto sparse = [&](int side, int from) {
-    return SparseProduct{m.factors[side].as(),
-                         vectors_[from].as(),
-                         vectors_[1 - from].as(),
-                         m.rows(),
-                         vectors,
-                         m.pattern.first_place,
-                         m.pattern.width,
-                         m.components};
-  };
-  launch_(MultiplyRows{sparse(first_side, 0), m.pattern.members.as<int>(), m.inverse_pivots.as(),
-                       definite},
-          others);
-  launch_(MultiplyColumns{sparse(second_side, 1), m.pattern.offsets.as<int>(),
+  const VectorSet given{vectors_[0].as(), m.rows(), vectors};
+  const VectorSet whitened{vectors_[1].as(), m.rows(), vectors};
+  launch_(MultiplyRows{{m.factors[first_side].as(), given, whitened, m.pattern.width, m.components},
+                       m.pattern.members.as<int>(),
+                       m.inverse_pivots.as()},
+          m.rows() * vectors);
+  if (m.landmarks > 0) take_out_landmarks(whitened, first_side);
+  launch_(MultiplyColumns{{m.factors[1 - first_side].as(), whitened, given, m.pattern.width,
+                           m.components},
+                          m.pattern.offsets.as<int>(),
                           m.pattern.memberships.as<int>()},
-          others);
-  if (has_landmarks) {
-    project(tall_product(second_side, vectors, false), definite, true);
-    launch_(Expand{tall_product(first_side, vectors, true), false}, m.rows() * vectors - others);
-  }
+          m.rows() * vectors);
+}
+
+void Applier::take_out_landmarks(const VectorSet& whitened, int first_side) const {
+  const ApproximateInverse& m = *inverse_;
+  const VectorSet modes{modes_[0].as(), m.core.depth, whitened.count};
+  const VectorSet halfway{modes_[1].as(), m.core.depth, whitened.count};
+  project({m.whitened[1 - first_side].as(), whitened, modes}, nullptr);
+  project({m.core.tall[1 - first_side].as(), modes, halfway}, m.core.inverse_pivots.as());
+  launch_(Expand{{m.core.tall[first_side].as(), modes, halfway}, nullptr},
+          modes.rows * modes.count);
+  launch_(Expand{{m.whitened[first_side].as(), whitened, modes}, m.inverse_pivots.as()},
+          whitened.rows * whitened.count);
+}
+
+void Applier::project(const TallProduct& of, const void* scales) const {
+  const Project projection{of, shares_.as(),
+                           shares_of(of.vectors.rows, static_cast<int>(of.modes.rows))};
+  const Index modes = of.modes.rows * of.modes.count;
+  launch_(projection, modes / kPanel * projection.shares);
+  launch_(AddShares{projection, scales}, modes);
 }
 
 }  // namespace pairmat::solving

@@ -13,21 +13,21 @@ class Applier {
   const ApproximateInverse& inverse() const { return *inverse_; }
   const std::shared_ptr<const ApproximateInverse>& shared() const { return inverse_; }
 
-  // Its arrays are where the device reaches them. With `definite`, D gives way to its modulus.
-  void apply(const Product& product, bool definite);
+  // Its arrays are where the device reaches them.
+  void apply(const Product& product);
 
  private:
   void reserve(int vectors);
   // In place, on the first of the two sets of vectors.
-  void multiply(int vectors, int first_side, bool definite) const;
-  TallProduct tall_product(int side, int vectors, bool landmark_rows) const;
-  void project(const TallProduct& of, bool definite, bool subtracts) const;
+  void multiply(int vectors, int first_side) const;
+  void take_out_landmarks(const VectorSet& whitened, int first_side) const;
+  void project(const TallProduct& of, const void* scales) const;
 
   std::shared_ptr<const ApproximateInverse> inverse_;
   Launcher launch_;
   int reserved_ = 0;
   std::array<Buffer, 2> vectors_;
-  Buffer modes_;
+  std::array<Buffer, 2> modes_;
   Buffer shares_;
 };
 

@@ -104,7 +104,7 @@ double Costs::inverse_set_up(InverseSize size) const {
   const double others = points_ - size.landmarks;
   const double entries = (others * width * width / 2 + points_ * size.landmarks) * sides_;
   const double deflations =
-      (others * n * (n + Deflate::kTile) + points_ * components_ * depth) * depth * sides_ / 2;
+      (others * n * (n + kTile) + points_ * components_ * depth) * depth * sides_ / 2;
   const double launches = 100 + 10 * std::log2(points_ + 1) + 12 * depth / kPanel;
   return launches * rate.launch + points_ * rate.ordered_point +
          others * width * rate.neighbour * std::max(problem_.dimension() / 2.0, 1.0) +

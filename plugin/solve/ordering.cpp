@@ -16,26 +16,16 @@ int bits_for(Index largest) { return std::bit_width(static_cast<std::uint64_t>(l
 
 // A greedy maximin order is serial. Sorting by the distance to the nearest earlier point, in any
 // even order, keeps what matters of it: the points down to a distance h are at least h apart.
-Ordering::Ordering(const Problem& problem, Device& device, Queue& queue, int front)
+Ordering::Ordering(const Problem& problem, Device& device, Queue& queue)
     : launch_(device, queue, {"neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES"}, false) {
-  const Buffer in_input = grow_tree(problem);
-  const int count = tree_.count;
+  order_ = grow_tree(problem);
   enclose();
-  Buffer keys = find_nearest(1, 0);
-  launch_(SpacingKeys{keys.as<SortKey>()}, count);
-  Buffer by_rank = counted(count);
-  device.sort(queue, keys, by_rank, 32);
-  launch_(Invert{by_rank.as<int>(), tree_.ranks, keys.as<SortKey>(), front}, count);
+  Buffer keys = find_nearest(1, 1);
+  launch_(SpacingKeys{keys.as<SortKey>()}, tree_.count);
+  by_rank_ = counted(tree_.count);
+  device.sort(queue, keys, by_rank_, 32);
+  launch_(Invert{by_rank_.as<int>(), tree_.ranks}, tree_.count);
   enclose();
-
-  points_ = counted(count);
-  device.sort(queue, keys, points_, bits_for(front + 1));
-  places_ = reserve<int>(count);
-  order_ = reserve<int>(count);
-  launch_(Invert{points_.as<int>(), places_.as<int>(), nullptr, 0}, count);
-  launch_(Pick{order_.as<int>(), in_input.as<int>(), points_.as<int>()}, count);
-  all_places_ = counted(count);
-  queue.wait();
 }
 
 Buffer Ordering::counted(Index count) const {
@@ -90,32 +80,23 @@ void Ordering::enclose() const {
     launch_(Enclose{tree_, level}, Index{1} << level);
 }
 
-Buffer Ordering::find_nearest(int wanted, int least_rank) const {
+Buffer Ordering::find_nearest(int wanted, int pitch) const {
   // In three dimensions, an exact search rarely needs more, even where each leaf holds one.
   const int most_leaves = 2 * wanted + 16;
-  Buffer heaps = reserve<SortKey>(Index{tree_.count} * wanted);
-  launch_(FindNearest{tree_, heaps.as<SortKey>(), wanted, least_rank, most_leaves}, tree_.count);
+  Buffer heaps = reserve<SortKey>(Index{tree_.count} * pitch);
+  if (wanted > 0)
+    launch_(FindNearest{tree_, heaps.as<SortKey>(), wanted, pitch, most_leaves}, tree_.count);
   return heaps;
 }
 
-Neighbourhoods Ordering::neighbourhoods(int first_place, int neighbours) const {
-  const int rows = tree_.count - first_place;
-  if (rows == 0) return {first_place, 1, {}, {}, {}};
+Neighbourhoods Ordering::neighbourhoods(int neighbours) const {
   const int width = neighbours + 1;
-  const int count = rows * width;
-  Neighbourhoods result{first_place, width, reserve<int>(count), counted(count),
-                        reserve<int>(rows + 1)};
-  Buffer keys = reserve<SortKey>(count);
-  {
-    const Buffer heaps = neighbours > 0 ? find_nearest(neighbours, first_place) : Buffer{};
-    launch_(
-        ListMembers{heaps.as<SortKey>(), points_.as<int>(), places_.as<int>(),
-                    result.members.as<int>(), keys.as<SortKey>(), width, first_place, tree_.count},
-        count);
-    launch_.queue.wait();
-  }
-  launch_.device.sort(launch_.queue, keys, result.memberships, bits_for(rows));
-  launch_(FindColumns{keys.as<SortKey>(), result.offsets.as<int>(), count}, rows + 1);
+  const int count = tree_.count * width;
+  Neighbourhoods result{width, reserve<int>(count), counted(count), reserve<int>(tree_.count + 1)};
+  Buffer keys = find_nearest(neighbours, width);
+  launch_(ListMembers{keys.as<SortKey>(), result.members.as<int>(), width, tree_.count}, count);
+  launch_.device.sort(launch_.queue, keys, result.memberships, bits_for(tree_.count));
+  launch_(FindColumns{keys.as<SortKey>(), result.offsets.as<int>(), count}, tree_.count + 1);
   launch_.queue.wait();
   return result;
 }

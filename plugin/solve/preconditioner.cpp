@@ -18,7 +18,7 @@ ApproximateInverse build_as_asked(const pairmat_preconditioner_options& options,
   Pulse pulse(problem.progress);
   return build_inverse(problem, method, device, queue,
                        size_for(options, problem, costs, product_cost(problem, method, costs)),
-                       pulse);
+                       options.definite != 0, pulse);
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ HostPreconditioner::HostPreconditioner(const pairmat_preconditioner_options& opt
                                        Queue& queue)
     : inverse_(std::make_shared<const ApproximateInverse>(
           build_as_asked(options, problem, method, device, queue))),
-      definite_(options.definite != 0),
+
       queue_(device.make_queue()),
       applier_(std::make_unique<Applier>(inverse_, *queue_)),
       x_staging_(device, *queue_),
@@ -53,7 +53,7 @@ void HostPreconditioner::apply(const pairmat_product& given) {
   product.y = y_staging_.reserve(given.y);
   x_staging_.send(given.x);
   if (product.beta != 0.0) y_staging_.send(given.y);
-  applier_->apply(product, definite_);
+  applier_->apply(product);
   if (!on_device(given.x) || !on_device(given.y)) y_staging_.fetch(given.y);
 }
 

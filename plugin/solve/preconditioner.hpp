@@ -36,7 +36,7 @@ class HostPreconditioner {
  private:
   std::mutex mutex_;
   std::shared_ptr<const ApproximateInverse> inverse_;
-  bool definite_;
+
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<Applier> applier_;
   Staging x_staging_;

@@ -14,7 +14,8 @@ constexpr double kUsualPlainProducts = 60;  // and without.
 constexpr double kFirstPatience = 2;
 constexpr double kLaterPatience = 0.5;
 constexpr Index kLeastTrend = 8;
-constexpr Index kTrialProducts = 20;
+constexpr Index kFirstTurn = 12;
+constexpr double kSlowProducts = 60;  // With fewer left, a turn for the rival would cost too much.
 // A round that meets its targets but keeps more of the true residual has met rounding errors.
 constexpr double kPoorGain = 0.7;
 constexpr double kPoorStandInGain = 0.2;
@@ -45,28 +46,33 @@ int basis_size(const Task& task) {
 Strategy::Strategy(const Task& task, SolveReport& report)
     : task_(task),
       report_(report),
+      hermitian_(task.problem.is_symmetric() && !task.problem.is_complex()),
+      turn_length_(kFirstTurn),
       own_product_cost_(product_cost(task.problem, task.method, task.costs)) {
   const pairmat_system& system = task.system;
-  const bool hermitian = task.problem.is_symmetric() && !task.problem.is_complex();
-  report.solver = system.solver != PAIRMAT_ANY_SOLVER ? static_cast<pairmat_solver>(system.solver)
-                  : hermitian                         ? PAIRMAT_CG
-                                                      : PAIRMAT_GMRES;
   if (system.preconditioner == nullptr && system.preconditioning != PAIRMAT_PRECONDITION_NEVER &&
       can_precondition(task.problem)) {
     ladder_ = ladder_of_sizes(task.problem, task.costs, own_product_cost_);
   }
+  choose_solver();
+}
+
+// MINRES would need the moduli of a preconditioner's pivots, with which it takes twice the steps.
+void Strategy::choose_solver() {
+  report_.solver = task_.system.solver != PAIRMAT_ANY_SOLVER
+                       ? static_cast<pairmat_solver>(task_.system.solver)
+                   : hermitian_ && definite_ ? PAIRMAT_CG
+                   : hermitian_ && !applier_ ? PAIRMAT_MINRES
+                                             : PAIRMAT_GMRES;
 }
 
 void Strategy::begin(double residual) {
   const pairmat_system& system = task_.system;
-  rung_residual_ = residual;
-  expected_products_ = kUsualProducts;
   if (system.preconditioner != nullptr) {
     use(system.preconditioner->inverse(), residual);
   } else if (system.preconditioning == PAIRMAT_PRECONDITION_ALWAYS || should_climb()) {
     climb(residual);
   } else if (ladder_.empty()) {
-    expected_products_ = kUsualPlainProducts;
     find_stand_in(residual);
   }
 }
@@ -85,9 +91,7 @@ void Strategy::multiply(const Vectors& x, const Vectors& y) {
 
 LinearMap Strategy::preconditioner() {
   if (!applier_) return {};
-  return [this](const Vectors& x, const Vectors& y) {
-    applier_->apply(task_.product(x, y), report_.solver != PAIRMAT_GMRES);
-  };
+  return [this](const Vectors& x, const Vectors& y) { applier_->apply(task_.product(x, y)); };
 }
 
 // A few more cheap products cost less than another round, and the floor is only an estimate.
@@ -99,7 +103,7 @@ double Strategy::round_target(double norm, double goal) const {
 }
 
 std::span<const double> Strategy::trend() const {
-  return std::span(report_.history).subspan(rung_start_);
+  return std::span(report_.history).subspan(turn_start_);
 }
 
 double Strategy::step_cost() const {
@@ -107,33 +111,35 @@ double Strategy::step_cost() const {
          (applier_ ? task_.costs.inverse_product(applier_->inverse().size()) : 0);
 }
 
+double Strategy::speed() const { return rate_of(trend()) / step_cost(); }
+
 // Even the shortest solve takes two products. The iteration limit must leave room after a step.
 bool Strategy::should_climb() const {
-  if (ladder_.empty() || trial_ == Trial::running) return false;
+  if (ladder_.empty()) return false;
   const auto done = static_cast<double>(trend().size());
   const double set_up = task_.costs.inverse_set_up(ladder_.front()) / step_cost();
-  const auto allowed = static_cast<double>(task_.system.max_iterations - rung_start_);
-  const double patience = applier_ ? std::max<double>(kLaterPatience * set_up, kLeastTrend)
-                                   : kFirstPatience * set_up - 2;
   const double left = products_left(trend(), report_.rtol);
-  const bool pressed =
-      done >= allowed / 4 && left > allowed - done && (!applier_ || done >= kLeastTrend);
-  return pressed || (done >= patience && left > (applier_ ? 2 * set_up : set_up + 3));
+  const auto allowed = static_cast<double>(task_.system.max_iterations - turn_start_);
+  const bool pressed = done >= allowed / 4 && left > allowed - done;
+  if (!report_.preconditioner)
+    return pressed || (done >= kFirstPatience * set_up - 2 && left > set_up + 3);
+  const double patience = report_.solver == PAIRMAT_CG ? kLaterPatience : kFirstPatience;
+  return done >= kLeastTrend && (pressed || (done >= patience * set_up && left > 2 * set_up));
 }
 
-bool Strategy::should_compare() const {
-  if (trial_ == Trial::none || report_.solver == PAIRMAT_CG) return false;
-  if (std::ssize(trend()) < kTrialProducts) return false;
-  return trial_ == Trial::running || products_left(trend(), report_.rtol) > 4 * kTrialProducts;
+bool Strategy::should_swap() const {
+  return rival_ && report_.solver != PAIRMAT_CG && std::ssize(trend()) >= turn_length_ &&
+         products_left(trend(), report_.rtol) > kSlowProducts && speed() < rival_->speed;
 }
-
-bool Strategy::is_outgrown() const { return should_climb() || should_compare(); }
 
 bool Strategy::adapt(Ending ending, double gain, double residual) {
-  if (ending == Ending::outgrown) return should_climb() ? climb(residual) : compare(residual);
-  if (ending == Ending::unsuited && report_.solver == PAIRMAT_CG &&
-      task_.system.solver == PAIRMAT_ANY_SOLVER) {
-    report_.solver = PAIRMAT_MINRES;
+  if (ending == Ending::outgrown) {
+    should_climb() ? climb(residual) : swap(speed(), residual);
+    return true;
+  }
+  if (ending == Ending::unsuited && task_.system.solver == PAIRMAT_ANY_SOLVER) {
+    (definite_ ? definite_ : hermitian_) = false;
+    choose_solver();
     return true;
   }
   const double poor = stand_in_ ? kPoorStandInGain : kPoorGain;
@@ -145,72 +151,63 @@ bool Strategy::adapt(Ending ending, double gain, double residual) {
     task_.queue.wait();
     stand_in_.reset();
     find_stand_in(residual);
-    return true;
+  } else if ((ending == Ending::spent || ending == Ending::stalled) && !ladder_.empty()) {
+    climb(residual);
+  } else if (ending != Ending::unsuited && rival_ && rival_->speed > 0 &&
+             (ending != Ending::reached || residual > kPoorGain)) {
+    swap(0, residual);
+  } else {
+    return false;
   }
-  if (ending == Ending::unsuited) return false;
-  if (trial_ == Trial::running) return compare(residual);
-  if (ending == Ending::spent || ending == Ending::stalled) {
-    if (climb(residual)) return true;
-  }
-  return trial_ == Trial::due && (report_.solver != PAIRMAT_CG || gain > kNoGain) &&
-         compare(residual);
+  return true;
 }
 
-bool Strategy::climb(double residual) {
-  if (ladder_.empty()) return false;
+void Strategy::climb(double residual) {
+  const pairmat_system& system = task_.system;
   const InverseSize size = ladder_.front();
   ladder_.erase(ladder_.begin());
+  if (system.preconditioning == PAIRMAT_PRECONDITION_AUTO && (!rival_ || !applier_)) {
+    rival_ = {nullptr, std::ssize(trend()) >= kSlowProducts ? speed() : INFINITY};
+  }
   task_.queue.wait();
   applier_.reset();
-  auto inverse = std::make_shared<const ApproximateInverse>(
-      build_inverse(task_.problem, task_.method, task_.device, task_.queue, size, task_.pulse));
-  if (inverse->landmarks.points < size.landmarks) {
+  const bool definite = system.solver == PAIRMAT_CG || system.solver == PAIRMAT_MINRES;
+  const auto inverse = std::make_shared<const ApproximateInverse>(build_inverse(
+      task_.problem, task_.method, task_.device, task_.queue, size, definite, task_.pulse));
+  set_up_seconds_ += inverse->seconds;
+  if (inverse->landmarks < size.landmarks) {
     std::erase_if(ladder_,
                   [&](InverseSize larger) { return larger.neighbours <= size.neighbours; });
     ladder_.resize(std::min<std::size_t>(ladder_.size(), 1));
   }
-  if (task_.system.preconditioning == PAIRMAT_PRECONDITION_AUTO) trial_ = Trial::due;
-  const double earlier = report_.preconditioner ? report_.preconditioner->setup_seconds : 0;
   use(inverse, residual);
-  report_.preconditioner->setup_seconds += earlier;
-  return true;
 }
 
-// Sets a slow preconditioner aside for a while, and then keeps the faster way.
-bool Strategy::compare(double residual) {
-  const double rate =
-      std::log(rung_residual_ / residual) / (static_cast<double>(trend().size()) * step_cost());
-  if (trial_ == Trial::due) {
-    trial_ = Trial::running;
-    rate_to_beat_ = rate;
-    on_trial_ = applier_->shared();
-    use(nullptr, residual);
-    return true;
-  }
-  trial_ = Trial::none;
-  const bool helps = rate_to_beat_ >= rate;
-  if (!helps) ladder_.clear();
-  use(helps ? on_trial_ : nullptr, residual);
-  on_trial_.reset();
-  return true;
+void Strategy::swap(double own_speed, double residual) {
+  const Rival next = std::exchange(*rival_, {applier_ ? applier_->shared() : nullptr, own_speed});
+  turn_length_ *= 2;
+  use(next.inverse, residual);
 }
 
-void Strategy::use(std::shared_ptr<const ApproximateInverse> inverse, double residual) {
+void Strategy::use(const std::shared_ptr<const ApproximateInverse>& inverse, double residual) {
   task_.queue.wait();
   applier_.reset();
+  turn_start_ = std::ssize(report_.history);
   if (inverse) {
+    applier_.emplace(inverse, task_.queue);
     report_.preconditioner = report_on(*inverse);
-    applier_.emplace(std::move(inverse), task_.queue);
+    report_.preconditioner->setup_seconds = set_up_seconds_;
+    if (!stand_in_) find_stand_in(residual);
   }
-  rung_start_ = std::ssize(report_.history);
-  rung_residual_ = residual;
-  expected_products_ = std::max(expected_products_, static_cast<double>(rung_start_) / 2);
-  if (!stand_in_ && applier_) find_stand_in(residual);
+  choose_solver();
 }
 
+// A solve that has been long is likely to go on for long.
 void Strategy::find_stand_in(double residual) {
-  stand_in_ = choose_stand_in(task_, {expected_products_, report_.rtol / residual,
-                                      [this] { return distrust_ * amplification(); }});
+  const double products = std::max(applier_ ? kUsualProducts : kUsualPlainProducts,
+                                   static_cast<double>(report_.history.size()) / 2);
+  stand_in_ = choose_stand_in(
+      task_, {products, report_.rtol / residual, [this] { return distrust_ * amplification(); }});
   if (!stand_in_) return;
   const StandInReport earlier = report_.stand_in.value_or(StandInReport{});
   report_.stand_in = {stand_in_->report.tolerance, earlier.products,
@@ -228,7 +225,7 @@ double Strategy::amplification() {
   Space& space = task_.space;
   const Vectors signs = space.signs();
   const Vectors image = space.take();
-  applier_->apply(task_.product(signs, image), false);
+  applier_->apply(task_.product(signs, image));
   return space.norms(image)[0] / std::sqrt(static_cast<double>(space.rows()));
 }
 

@@ -4,6 +4,9 @@
 // ones. It takes a step only once it has spent a multiple of that step's cost, and if the
 // residual's trend says that there is more to save. So an easy system never pays for a hard one's
 // set-up.
+//
+// No theory says that a preconditioner helps a matrix that is not definite. Where one is slow, it
+// takes turns of growing length with none, for as long as the other way was the faster.
 #pragma once
 
 #include <span>
@@ -38,37 +41,43 @@ class Strategy {
   double round_target(double norm, double goal) const;
 
   // Whether to end the round for a change.
-  bool is_outgrown() const;
+  bool is_outgrown() const { return should_climb() || should_swap(); }
   // `gain` is the round's reduction of the true residual. Returns false if there is nothing left to
   // try.
   bool adapt(Ending ending, double gain, double residual);
 
  private:
+  // The way that is set aside: no preconditioner, or the latest.
+  struct Rival {
+    std::shared_ptr<const ApproximateInverse> inverse;
+    double speed;  // Infinite if it is untried.
+  };
+
   std::span<const double> trend() const;
   double step_cost() const;
+  double speed() const;
   bool should_climb() const;
-  bool should_compare() const;
-  bool climb(double residual);
-  bool compare(double residual);
-  void use(std::shared_ptr<const ApproximateInverse> inverse, double residual);
+  bool should_swap() const;
+  void climb(double residual);
+  void swap(double own_speed, double residual);
+  void use(const std::shared_ptr<const ApproximateInverse>& inverse, double residual);
+  void choose_solver();
   void find_stand_in(double residual);
   double amplification();
 
   const Task& task_;
   SolveReport& report_;
+  bool hermitian_;  // These two hold until a method finds otherwise.
+  bool definite_ = true;
   std::vector<InverseSize> ladder_;  // What is left of it.
   std::optional<Applier> applier_;
+  double set_up_seconds_ = 0;
+  std::optional<Rival> rival_;
+  Index turn_length_;
+  Index turn_start_ = 0;  // In the history.
   std::optional<StandIn> stand_in_;
   double own_product_cost_;
-  double distrust_ = 1;   // Of the estimate of a stand-in's error.
-  Index rung_start_ = 0;  // In the history.
-  double rung_residual_ = 1;
-  double expected_products_ = 0;
-
-  // For a matrix that is not definite, no theory says that a preconditioner helps.
-  enum class Trial : std::uint8_t { none, due, running } trial_ = Trial::none;
-  std::shared_ptr<const ApproximateInverse> on_trial_;
-  double rate_to_beat_ = 0;
+  double distrust_ = 1;  // Of the estimate of a stand-in's error.
 };
 
 }  // namespace pairmat::solving

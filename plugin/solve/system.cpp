@@ -96,8 +96,8 @@ std::string SolveReport::complaint() const {
     case PAIRMAT_BREAKDOWN:
       why = solver == PAIRMAT_CG ? "CG broke down, since A is not Hermitian and definite; let the "
                                    "solver be chosen, or ask for MINRES or GMRES"
-                                 : "MINRES broke down, since A or the preconditioner is not "
-                                   "Hermitian; ask for GMRES";
+                                 : "MINRES broke down, since A is not Hermitian or the "
+                                   "preconditioner not positive definite; ask for GMRES";
       break;
     case PAIRMAT_NOT_FINITE:
       why = "a product with A was not finite; check the kernel's entries and the range of x";

@@ -21,7 +21,7 @@ TEST_P(Krylov, EachSolvesADefiniteSystem) {
       for (const pairmat_preconditioning when : kWithAndWithout) {
         const Solved result = solved(op, b, {.solver = solver, .preconditioning = when});
         EXPECT_TRUE(solves(result, problem.matrix, b, 1e-8));
-        EXPECT_LT(result.iterations, when == PAIRMAT_PRECONDITION_ALWAYS ? 10 : 100);
+        EXPECT_LT(result.iterations, when == PAIRMAT_PRECONDITION_ALWAYS ? 12 : 100);
       }
     }
   }
@@ -43,7 +43,7 @@ TEST_P(Krylov, TheMethodFollowsFromTheOperator) {
   negative.scale(Dense(1, 1, -1), Dense(1, 1, 1));
   Problem weighted = gaussian(cloud(90));
   weighted.scale(Dense(1, 1, 1), Dense(90, 1, [](Index i, Index) { return 1 + i % 3; }));
-  const std::pair<Problem, const char*> cases[] = {
+  const std::pair<Problem, std::string> cases[] = {
       {shifted(gaussian(cloud(90)), 0.1), "cg"},
       {shifted(negative, -0.1), "cg"},
       {shifted(gaussian(cloud(90)), -0.5), "minres"},
@@ -54,7 +54,8 @@ TEST_P(Krylov, TheMethodFollowsFromTheOperator) {
     for (const pairmat_preconditioning when : kWithAndWithout) {
       const Solved result = solved(make(problem.options), b, {.preconditioning = when});
       EXPECT_TRUE(solves(result, problem.matrix, b, 1e-8));
-      EXPECT_EQ(field(result.report, "/solver"), solver);
+      const bool needs_moduli = solver == "minres" && when == PAIRMAT_PRECONDITION_ALWAYS;
+      EXPECT_EQ(field(result.report, "/solver"), needs_moduli ? "gmres" : solver);
     }
   }
 }

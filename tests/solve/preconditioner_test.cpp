@@ -67,18 +67,20 @@ TEST_P(Inverse, FindsTheNearestEarlierPoints) {
 }
 
 TEST_P(Inverse, CanBeDefiniteWhereAIsNot) {
-  const Problem problem = shifted(gaussian(cloud(60)), -0.5);
+  Problem problem = gaussian(cloud(60));
+  problem.shift(Dense(60, 1, [](Index i, Index) { return i % 2 == 0 ? 5 : -20; }));
   const Operator op = make(problem.options);
-  for (const int landmarks : {-1, 3}) {
-    // M A has eigenvalues of 1 and -1 alone.
+  const Dense x = Dense::random(60, 8, false);
+  for (const int landmarks : {-1, 10}) {
     const Preconditioner m(op, {.neighbours = 60, .landmarks = landmarks, .definite = true});
-    EXPECT_EQ(number(m.describe(), "/landmarks"), std::max(landmarks, 0));
-    const Dense product = inverse_times(m, problem.matrix);
-    EXPECT_TRUE(within(1e-6, product * product, identity(60)));
-    const Dense x = Dense::random(60, 8, false);
-    const Dense forms = x.under(PAIRMAT_ADJOINT) * inverse_times(m, x);
-    for (Index k = 0; k < 8; ++k) EXPECT_GT(forms(k, k).real(), 0);
+    const Solved result = solved(op, x, {.solver = PAIRMAT_MINRES, .preconditioner = &m});
+    EXPECT_TRUE(solves(result, problem.matrix, x, 1e-8));
+    // Without landmarks, M A has eigenvalues of 1 and -1 alone.
+    EXPECT_LE(result.iterations, landmarks < 0 ? 2 + 1 : 30);
   }
+  const Preconditioner signed_inverse(op);
+  EXPECT_EQ(solved(op, x, {.solver = PAIRMAT_MINRES, .preconditioner = &signed_inverse}).outcome,
+            PAIRMAT_BREAKDOWN);
 }
 
 TEST_P(Inverse, OutlivesItsOperatorAndScalesAndAdds) {

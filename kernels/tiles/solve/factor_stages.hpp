@@ -1,4 +1,4 @@
-// Applies the sparse factors, and carries vectors into and out of the preconditioner's order.
+// Applies the preconditioner's parts, and carries vectors into and out of its order.
 #pragma once
 
 #include "tiles/solve/landmark_stages.hpp"
@@ -7,15 +7,23 @@
 
 namespace pairmat::solving {
 
-// A factor has a row for each unknown past the landmarks, with an entry for each unknown of its
-// point's members.
+// Vectors lie one after another.
+struct VectorSet {
+  void* numbers;
+  Index rows;
+  int count;
+
+  template <class S>
+  S* vector(Index k) const {
+    return static_cast<S*>(numbers) + k * rows;
+  }
+};
+
+// A factor's row has an entry for each unknown of its point's members.
 struct SparseProduct {
   const void* factor;
-  const void* x;  // Vectors, one after another.
-  void* y;
-  Index stride;
-  int vector_count;
-  int first_place;
+  VectorSet x;
+  VectorSet y;
   int width;
   int components;
 };
@@ -29,25 +37,23 @@ struct MultiplyRows {
   SparseProduct of;
   const int* members;
   const void* inverse_pivots;
-  bool definite;
 
   template <class S>
   void run(Index index) const {
-    const Index row = index / of.vector_count;
-    const Index start = index % of.vector_count * of.stride;
+    const Index row = index / of.x.count;
     const int* listed = members + row / of.components * of.width;
     const S* entries = static_cast<const S*>(of.factor) + row * of.width * of.components;
+    const S* x = of.x.vector<S>(index % of.x.count);
     S sum = 0;
-    for (int slot = Team::rank(); slot < of.width; slot += Team::size) {
-      if (listed[slot] < 0) continue;
-      const S* x = static_cast<const S*>(of.x) + start + Index{listed[slot]} * of.components;
-      for (int c = 0; c < of.components; ++c)
-        add_product(sum, entries[slot * of.components + c], x[c]);
+    for (int c = 0; c < of.components; ++c) {
+      for (int slot = Team::rank(); slot < of.width; slot += Team::size) {
+        if (listed[slot] < 0) continue;
+        add_product(sum, entries[slot * of.components + c],
+                    x[Index{listed[slot]} * of.components + c]);
+      }
     }
-    sum = Team::sum(sum);
-    if (Team::rank() != 0) return;
-    static_cast<S*>(of.y)[start + Index{of.first_place} * of.components + row] =
-        sum * inverse_pivot<S>(inverse_pivots, row, definite);
+    sum = Team::sum(sum) * static_cast<const S*>(inverse_pivots)[row];
+    if (Team::rank() == 0) of.y.vector<S>(index % of.x.count)[row] = sum;
   }
 };
 
@@ -63,21 +69,110 @@ struct MultiplyColumns {
 
   template <class S>
   void run(Index index) const {
-    const Index column = index / of.vector_count;
-    const Index start = index % of.vector_count * of.stride + Index{of.first_place} * of.components;
+    const Index column = index / of.x.count;
     const int* range = offsets + column / of.components;
     const int length = of.width * of.components;
     const S* entries = static_cast<const S*>(of.factor) + column % of.components;
-    const S* x = static_cast<const S*>(of.x) + start;
+    const S* x = of.x.vector<S>(index % of.x.count);
     S sum = 0;
-    for (Index k = range[0] + Team::rank(); k < range[1]; k += Team::size) {
-      const Index row = Index{memberships[k] / of.width} * of.components;
-      const int at = memberships[k] % of.width * of.components;
-      for (int c = 0; c < of.components; ++c)
-        add_product(sum, entries[(row + c) * length + at], x[row + c]);
+    for (int c = 0; c < of.components; ++c) {
+      for (Index k = range[0] + Team::rank(); k < range[1]; k += Team::size) {
+        const Index row = Index{memberships[k] / of.width} * of.components + c;
+        add_product(sum, entries[row * length + memberships[k] % of.width * of.components], x[row]);
+      }
     }
     sum = Team::sum(sum);
-    if (Team::rank() == 0) static_cast<S*>(of.y)[start + column] = sum;
+    if (Team::rank() == 0) of.y.vector<S>(index % of.x.count)[column] = sum;
+  }
+};
+
+// A tall matrix has a row for each of the vectors', and a column for each of the modes'.
+struct TallProduct {
+  const void* tall;
+  VectorSet vectors;
+  VectorSet modes;
+};
+
+// Shares of tallᵀ * vectors. An index is a vector, of a panel, of a share of the rows.
+struct Project {
+  using Team = Warp;
+  static constexpr const char* name = "project";
+  static constexpr int cpu_task = 8;
+  static constexpr bool is_dense = true;
+
+  TallProduct of;
+  void* sums;
+  int shares;
+
+  template <class S>
+  void run(Index index) const {
+    const Index depth = of.modes.rows;
+    const Index vector = index % of.vectors.count;
+    const Index column = index / of.vectors.count % (depth / kPanel) * kPanel + Team::rank();
+    const Index share = index / of.vectors.count / (depth / kPanel);
+    const S* x = of.vectors.vector<S>(vector);
+    S own[kPanel / Team::size] = {};
+    const Index end = (share + 1) * of.vectors.rows / shares;
+    for (Index i = share * of.vectors.rows / shares; i < end; ++i) {
+      const S* row = static_cast<const S*>(of.tall) + i * depth + column;
+      for (int j = 0; j < kPanel / Team::size; ++j) add_product(own[j], row[j * Team::size], x[i]);
+    }
+    for (int j = 0; j < kPanel / Team::size; ++j) {
+      static_cast<S*>(sums)[(vector * depth + column + j * Team::size) * shares + share] = own[j];
+    }
+  }
+};
+
+// Adds up those shares into the modes. An index is a mode, of a vector.
+struct AddShares {
+  using Team = Warp;
+  static constexpr const char* name = "add_shares";
+  static constexpr int cpu_task = 1024;
+
+  Project projection;
+  const void* scales;  // Null: 1.
+
+  template <class S>
+  void run(Index index) const {
+    const VectorSet& modes = projection.of.modes;
+    const S* shares = static_cast<const S*>(projection.sums) + index * projection.shares;
+    S sum = 0;
+    for (int k = Team::rank(); k < projection.shares; k += Team::size) sum += shares[k];
+    sum = Team::sum(sum);
+    if (scales != nullptr) sum *= static_cast<const S*>(scales)[index % modes.rows];
+    if (Team::rank() == 0) modes.vector<S>(0)[index] = sum;
+  }
+};
+
+// Sets the vectors to tall * modes, or with scales takes diag(scales) times that from them. An
+// index is a vector, of a row.
+struct Expand {
+  using Team = Warp;
+  static constexpr const char* name = "expand";
+  static constexpr int cpu_task = 1024;
+  static constexpr bool is_dense = true;
+
+  TallProduct of;
+  const void* scales;
+
+  template <class S>
+  void run(Index index) const {
+    const Index vector = index % of.vectors.count;
+    const Index i = index / of.vectors.count;
+    const S* row = static_cast<const S*>(of.tall) + i * of.modes.rows + Team::rank();
+    const S* modes = of.modes.vector<S>(vector) + Team::rank();
+    S own[kPanel / Team::size] = {};
+    for (Index first = 0; first < of.modes.rows; first += kPanel) {
+      for (int j = 0; j < kPanel / Team::size; ++j) {
+        add_product(own[j], row[first + j * Team::size], modes[first + j * Team::size]);
+      }
+    }
+    S sum = 0;
+    for (const S& part : own) sum += part;
+    sum = Team::sum(sum);
+    if (Team::rank() != 0) return;
+    S& y = of.vectors.vector<S>(vector)[i];
+    y = scales != nullptr ? y - static_cast<const S*>(scales)[i] * sum : sum;
   }
 };
 
@@ -126,6 +221,10 @@ struct Reorder {
   PAIRMAT_SOLVE_STAGE(SolveLocally, tiles)                                                         \
   PAIRMAT_SOLVE_STAGE(Deflate, deflate)                                                            \
   PAIRMAT_SOLVE_STAGE(AddPanel, add_panel)                                                         \
+  PAIRMAT_SOLVE_STAGE(PickRows, pick_rows)                                                         \
+  PAIRMAT_SOLVE_STAGE(Whiten, whiten)                                                              \
+  PAIRMAT_SOLVE_STAGE(Correlate, correlate)                                                        \
+  PAIRMAT_SOLVE_STAGE(AddCorrelations, add_correlations)                                           \
   PAIRMAT_SOLVE_STAGE(Project, project)                                                            \
   PAIRMAT_SOLVE_STAGE(AddShares, add_shares)                                                       \
   PAIRMAT_SOLVE_STAGE(Expand, expand)                                                              \

@@ -1,24 +1,19 @@
-// The landmark block: the first columns of A = L D U, worked out a panel at a time.
-//
-// Each side has a tall matrix with a row for each unknown: L D for the rows of A, and the transpose
-// of D U for its columns. In the landmarks' own rows it holds the inverse of the other side's
-// triangle instead, so that no triangular system is ever solved.
+// Builds the landmark block. Its tall matrices have a row for each unknown, and their columns come
+// in panels.
 #pragma once
 
-#include "tiles/solve/team.hpp"
+#include "tiles/solve/tile_product.hpp"
 
 namespace pairmat::solving {
 
-inline constexpr int kPanel = 32;
+inline constexpr int kPanel = kTile;
 
-// Takes the landmarks' part, left * D⁻¹ * rightᵀ, out of a stack of A's entries. An index is a
-// square tile of a group.
+// Takes left * D⁻¹ * rightᵀ out of a stack of entries. An index is a tile of a group.
 struct Deflate {
   using Team = Warp;
   static constexpr const char* name = "deflate";
   static constexpr int cpu_task = 8;
   static constexpr bool is_dense = true;
-  static constexpr int kTile = 32;
 
   Groups groups;
   Strided stack;
@@ -37,70 +32,33 @@ struct Deflate {
     return groups.lower ? down * (down + 1) / 2 : down * tiles_for(groups.column_count);
   }
 
-  // What a team holds of both factors. Odd pitches keep a GPU's threads on different banks.
-  template <class S>
-  struct Shelf {
-    static constexpr int depth = !kOnGpu ? 32 : is_complex<S> ? 8 : 16;
-    alignas(64) S right[depth][kTile + (kOnGpu ? 1 : 0)];
-    S left[kTile][depth + 1];
-    int rows[kTile];  // Unknowns, or negative.
-    int columns[kTile];
-  };
-
   template <class S>
   void run(Index index) const {
-#ifdef __CUDACC_RTC__
-    __shared__ Shelf<S> shelves[Team::block_threads / Team::size];
-    Shelf<S>& shelf = shelves[threadIdx.x / Team::size];
-#else
-    Shelf<S> shelf;
-#endif
     const Index group = index / tiles_each();
     Index across = index % tiles_each();
     Index down = groups.lower ? 0 : across / tiles_for(groups.column_count);
     across -= down * tiles_for(groups.column_count);
     while (groups.lower && across > down) across -= ++down;
-    for (int k = Team::rank(); k < kTile; k += Team::size) {
-      shelf.rows[k] = unknown(groups.rows, groups.row_count, group, down * kTile + k);
-      shelf.columns[k] = unknown(groups.columns, groups.column_count, group, across * kTile + k);
-    }
-
-    // A GPU's threads form a grid over the tile, and each keeps all its sums in registers.
-    constexpr int kAcross = kOnGpu ? 8 : 1;
-    constexpr int kDown = Team::size / kAcross;
-    constexpr int kRowsAtOnce = kOnGpu ? kTile / kDown : is_complex<S> ? 1 : 4;
-    const int row = Team::rank() / kAcross;
-    const int column = Team::rank() % kAcross;
-    S sums[kTile / kDown][kTile / kAcross] = {};
-    for (int first = 0; first < depth; first += shelf.depth) {
-      Team::meet();
-      stock(shelf, first);
-      Team::meet();
-      for (int top = 0; top < kTile / kDown; top += kRowsAtOnce) {
-        for (int k = 0; k < shelf.depth; ++k) {
-          PAIRMAT_UNROLL
-          for (int i = 0; i < kRowsAtOnce; ++i) {
-            const S factor = shelf.left[row + (top + i) * kDown][k];
-            for (int j = 0; j < kTile / kAcross; ++j) {
-              add_product(sums[top + i][j], factor, shelf.right[k][column + j * kAcross]);
-            }
-          }
-        }
-      }
-    }
     S* corner = static_cast<S*>(stack.data) + across * kTile * stack.column_stride +
                 (group * groups.row_count * components + down * kTile) * stack.row_stride;
-    for (int i = 0; i < kTile / kDown; ++i) {
-      for (int j = 0; j < kTile / kAcross; ++j) {
-        const int r = row + i * kDown;
-        const int c = column + j * kAcross;
-        const bool unused = groups.lower && down == across && c > r;
-        if (shelf.rows[r] < 0 || shelf.columns[c] < 0 || unused) continue;
-        corner[r * stack.row_stride + c * stack.column_stride] -= sums[i][j];
-      }
-    }
+    const bool triangle = groups.lower && down == across;
+    multiply_tile<S>(
+        depth,
+        [&](TileShelf<S>& shelf) {
+          for (int k = Team::rank(); k < kTile; k += Team::size) {
+            shelf.rows[k] = unknown(groups.rows, groups.row_count, group, down * kTile + k);
+            shelf.columns[k] =
+                unknown(groups.columns, groups.column_count, group, across * kTile + k);
+          }
+        },
+        [&](TileShelf<S>& shelf, Index first) { stock(shelf, first); },
+        [&](const TileShelf<S>& shelf, int r, int c, S sum) {
+          if (shelf.rows[r] < 0 || shelf.columns[c] < 0 || (triangle && c > r)) return;
+          corner[r * stack.row_stride + c * stack.column_stride] -= sum;
+        });
   }
 
+  // Negative if there is none.
   int unknown(const int* lists, int length, Index group, Index k) const {
     const int point = k / components < length ? lists[group * length + k / components] : -1;
     return point < 0 ? -1 : point * components + static_cast<int>(k % components);
@@ -108,8 +66,8 @@ struct Deflate {
 
   // What is stocked for a missing unknown is never used.
   template <class S>
-  void stock(Shelf<S>& shelf, int first) const {
-    constexpr int kAlong = smaller(Team::size, Shelf<S>::depth);
+  void stock(TileShelf<S>& shelf, Index first) const {
+    constexpr int kAlong = smaller(Team::size, TileShelf<S>::depth);
     const S* pivots = static_cast<const S*>(inverse_pivots) + first;
     for (int step = 0; step < kTile; step += Team::size / kAlong) {
       const int i = step + Team::rank() / kAlong;
@@ -117,12 +75,31 @@ struct Deflate {
           static_cast<const S*>(left) + Index{larger(shelf.rows[i], 0)} * pitch + first;
       const S* of_column =
           static_cast<const S*>(right) + Index{larger(shelf.columns[i], 0)} * pitch + first;
-      for (int along = 0; along < shelf.depth; along += kAlong) {
+      for (int along = 0; along < TileShelf<S>::depth; along += kAlong) {
         const int k = along + Team::rank() % kAlong;
         shelf.left[i][k] = of_row[k] * pivots[k];
         shelf.right[k][i] = of_column[k];
       }
     }
+  }
+};
+
+// Copies the rows of some points out of a panel. An index is an entry.
+struct PickRows {
+  using Team = Thread;
+  static constexpr const char* name = "pick_rows";
+  static constexpr int cpu_task = 1024;
+
+  const void* panel;
+  const int* points;
+  void* picked;
+  int components;
+
+  template <class S>
+  void run(Index index) const {
+    const Index each = Index{components} * kPanel;
+    static_cast<S*>(picked)[index] =
+        static_cast<const S*>(panel)[points[index / each] * each + index % each];
   }
 };
 
@@ -139,134 +116,124 @@ struct AddPanel {
   void* tall;
   int pitch;
   int first_column;
-  int first_unknown;
-  int unknowns;
+  // The panel's own rows start again from those of the identity, so that a square matrix ends up
+  // with the inverse of the whole triangle.
+  bool inverts;
 
   template <class S>
   void run(Index index) const {
-    const Index own = index - first_unknown;
-    const bool is_landmark = own >= 0 && own < unknowns;
+    const Index own = index - first_column;
+    const bool restarts = inverts && own >= 0 && own < kPanel;
     S sums[kPanel / Team::size] = {};
-    for (int k = 0; k < unknowns; ++k) {
+    for (int k = 0; k < kPanel; ++k) {
       const S entry =
-          is_landmark ? S(k == own ? 1 : 0) : static_cast<const S*>(deflated)[index * kPanel + k];
+          restarts ? S(k == own ? 1 : 0) : static_cast<const S*>(deflated)[index * kPanel + k];
       const S* factors = static_cast<const S*>(inverse) + k * kPanel + Team::rank();
       for (int j = 0; j < kPanel / Team::size; ++j)
         add_product(sums[j], entry, factors[j * Team::size]);
     }
     S* row = static_cast<S*>(tall) + index * pitch + Team::rank();
     for (int j = 0; j < kPanel / Team::size; ++j) row[first_column + j * Team::size] = sums[j];
-    for (int j = 0; is_landmark && j < first_column; j += Team::size) row[j] = 0;
+    for (int j = 0; restarts && j < first_column; j += Team::size) row[j] = 0;
   }
 };
 
-// What the stages that apply the landmark block share.
-struct TallProduct {
-  const void* tall;
-  void* vectors;  // One after another.
-  void* modes;    // Likewise, with a number for each column of the tall matrix.
-  Index stride;
-  int vector_count;
-  int pitch;
-  int depth;
-  int first_row;
-  int rows;
-};
-
-// Shares of tallᵀ * vectors. An index is a vector, of a panel, of a share of the rows.
-struct Project {
+// A sparse factor times a tall matrix. An index is a row, of a panel.
+struct Whiten {
   using Team = Warp;
-  static constexpr const char* name = "project";
-  static constexpr int cpu_task = 8;
+  static constexpr const char* name = "whiten";
+  static constexpr int cpu_task = 256;
   static constexpr bool is_dense = true;
 
-  TallProduct of;
+  const void* factor;
+  const int* members;
+  const void* tall;
+  void* result;
+  Index rows;
+  int pitch;
+  int result_pitch;
+  int width;
+  int components;
+
+  template <class S>
+  void run(Index index) const {
+    const Index row = index % rows;
+    const Index column = index / rows * kPanel + Team::rank();
+    const int* listed = members + row / components * width;
+    const S* entries = static_cast<const S*>(factor) + row * width * components;
+    S sums[kPanel / Team::size] = {};
+    for (int c = 0; c < components; ++c) {
+      for (int slot = 0; slot < width; ++slot) {
+        // A missing neighbour's entry is zero.
+        const Index unknown = Index{larger(listed[slot], 0)} * components + c;
+        const S* values = static_cast<const S*>(tall) + unknown * pitch + column;
+        for (int j = 0; j < kPanel / Team::size; ++j) {
+          add_product(sums[j], entries[slot * components + c], values[j * Team::size]);
+        }
+      }
+    }
+    S* values = static_cast<S*>(result) + row * result_pitch + column;
+    for (int j = 0; j < kPanel / Team::size; ++j) values[j * Team::size] = sums[j];
+  }
+};
+
+// Shares of leftᵀ * diag(weights) * right, for one panel of the right. An index is a tile, of a
+// share of the rows.
+struct Correlate {
+  using Team = Warp;
+  static constexpr const char* name = "correlate";
+  static constexpr int cpu_task = 1;
+  static constexpr bool is_dense = true;
+
+  const void* left;  // These two are from their first column in use on.
+  const void* right;
+  const void* weights;
   void* sums;
+  Index rows;
+  int pitch;
+  int tiles;
   int shares;
 
   template <class S>
   void run(Index index) const {
-    const Index vector = index % of.vector_count;
-    const Index column = index / of.vector_count % (of.depth / kPanel) * kPanel + Team::rank();
-    const Index share = index / of.vector_count / (of.depth / kPanel);
-    const S* x = static_cast<const S*>(of.vectors) + vector * of.stride;
-    S own[kPanel / Team::size] = {};
-    const Index end = of.first_row + (share + 1) * of.rows / shares;
-    for (Index i = of.first_row + share * of.rows / shares; i < end; ++i) {
-      const S* row = static_cast<const S*>(of.tall) + i * of.pitch + column;
-      for (int j = 0; j < kPanel / Team::size; ++j) add_product(own[j], row[j * Team::size], x[i]);
-    }
-    for (int j = 0; j < kPanel / Team::size; ++j) {
-      static_cast<S*>(sums)[(vector * of.depth + column + j * Team::size) * shares + share] =
-          own[j];
-    }
+    const Index top = index / tiles * rows / shares;
+    const Index count = (index / tiles + 1) * rows / shares - top;
+    const S* of_rows = static_cast<const S*>(left) + top * pitch + index % tiles * kTile;
+    const S* of_columns = static_cast<const S*>(right) + top * pitch;
+    multiply_tile<S>(
+        count, [](TileShelf<S>& /*shelf*/) {},
+        [&](TileShelf<S>& shelf, Index first) {
+          for (int k = 0; k < TileShelf<S>::depth; ++k) {
+            const Index i = first + k < count ? first + k : 0;
+            const S weight = first + k < count ? static_cast<const S*>(weights)[top + i] : S(0);
+            for (int j = Team::rank(); j < kTile; j += Team::size) {
+              shelf.left[j][k] = of_rows[i * pitch + j];
+              shelf.right[k][j] = of_columns[i * pitch + j] * weight;
+            }
+          }
+        },
+        [&](const TileShelf<S>& /*shelf*/, int r, int c, S sum) {
+          static_cast<S*>(sums)[(index * kTile + r) * kTile + c] = sum;
+        });
   }
 };
 
-// A pivot's reciprocal, or its modulus where M is to be definite.
-template <class S>
-S inverse_pivot(const void* inverse_pivots, Index k, bool definite) {
-  const S z = static_cast<const S*>(inverse_pivots)[k];
-  if (!definite) return z;
-  return is_complex<S> ? ::hypot(real(z), imag(z)) : magnitude(z);
-}
-
-// Sets the modes to D⁻¹ times the projection, or takes that from them. An index is a mode.
-struct AddShares {
-  using Team = Warp;
-  static constexpr const char* name = "add_shares";
+// Adds up those shares, and a diagonal in the first tile. An index is an entry.
+struct AddCorrelations {
+  using Team = Thread;
+  static constexpr const char* name = "add_correlations";
   static constexpr int cpu_task = 1024;
 
-  Project projection;
-  const void* inverse_pivots;
-  bool definite;
-  bool subtracts;
+  Correlate of;
+  const void* diagonal;
+  void* panel;
 
   template <class S>
   void run(Index index) const {
-    const S* shares = static_cast<const S*>(projection.sums) + index * projection.shares;
-    S sum = 0;
-    for (int k = Team::rank(); k < projection.shares; k += Team::size) sum += shares[k];
-    sum = Team::sum(sum);
-    if (Team::rank() != 0) return;
-    // The first projection also eliminates, which needs D itself, so it is kept beside the modes.
-    const Index mode = index % projection.of.depth;
-    S* signed_modes = static_cast<S*>(projection.of.modes);
-    S* modes = signed_modes + Index{projection.of.vector_count} * projection.of.depth;
-    const S exact = sum * inverse_pivot<S>(inverse_pivots, mode, false);
-    signed_modes[index] = subtracts ? modes[index] - exact : exact;
-    if (!subtracts) modes[index] = sum * inverse_pivot<S>(inverse_pivots, mode, definite);
-  }
-};
-
-// Sets rows of the vectors to tall * modes, or takes that from them. An index is a vector, of a
-// row.
-struct Expand {
-  using Team = Warp;
-  static constexpr const char* name = "expand";
-  static constexpr int cpu_task = 1024;
-  static constexpr bool is_dense = true;
-
-  TallProduct of;
-  bool subtracts;
-
-  template <class S>
-  void run(Index index) const {
-    const Index vector = index % of.vector_count;
-    const Index i = of.first_row + index / of.vector_count;
-    const S* row = static_cast<const S*>(of.tall) + i * of.pitch + Team::rank();
-    const S* modes = static_cast<const S*>(of.modes) + vector * of.depth + Team::rank();
-    S own[kPanel / Team::size] = {};
-    for (int first = 0; first < of.depth; first += kPanel) {
-      for (int j = 0; j < kPanel / Team::size; ++j) {
-        add_product(own[j], row[first + j * Team::size], modes[first + j * Team::size]);
-      }
-    }
-    S sum = 0;
-    for (const S& part : own) sum += part;
-    sum = Team::sum(sum);
-    S& y = static_cast<S*>(of.vectors)[vector * of.stride + i];
-    if (Team::rank() == 0) y = subtracts ? y - sum : sum;
+    S sum = index / kTile == index % kTile ? static_cast<const S*>(diagonal)[index % kTile] : S(0);
+    const S* shares = static_cast<const S*>(of.sums) + index;
+    for (Index k = 0; k < of.shares; ++k) sum += shares[k * of.tiles * kTile * kTile];
+    static_cast<S*>(panel)[index] = sum;
   }
 };
 

@@ -27,6 +27,7 @@ struct SolveLocally {
   void* inverse_pivots;
   int width;
   int components;
+  bool definite;  // The pivots give way to their moduli.
 
   // An odd pitch keeps a column on different banks, and an aligned one suits vector instructions.
   static constexpr int pitch_for(int n, bool gpu) { return gpu ? n | 1 : (n + 7) / 8 * 8; }
@@ -187,7 +188,7 @@ struct SolveLocally {
       if (i < a.n) factor[for_row ? a.origins[i] : i] = x[slot];
     }
     if (for_row || Warp::rank() != 0) return;
-    const S inverse = a.inverse_pivots[own];
+    const S inverse = definite ? S(modulus(a.inverse_pivots[own])) : a.inverse_pivots[own];
     static_cast<S*>(inverse_pivots)[unknown] =
         magnitude(inverse) != 0 ? inverse : S(a.scales[own] > 0 ? 1 / a.scales[own] : 1);
   }

@@ -171,9 +171,9 @@ struct Enclose {
   }
 };
 
-// The nearest points whose ranks lie from `least_rank` up to the point's own, as a heap with the
-// furthest on top. Its entries are a squared distance's leading bits and a point. In many
-// dimensions the search stops early, and its points are merely near. An index is a point.
+// The nearest points of lower rank, as a heap with the furthest on top. Its entries are a squared
+// distance's leading bits and a point. In many dimensions the search stops early, and its points
+// are merely near. An index is a point.
 struct FindNearest {
   using Team = Thread;
   static constexpr const char* name = "find_nearest";
@@ -183,12 +183,12 @@ struct FindNearest {
   HalvingTree tree;
   SortKey* heaps;
   int wanted;
-  int least_rank;
+  int pitch;
   int most_leaves;
 
   template <class S>
   void run(Index index) const {
-    SortKey* heap = heaps + index * wanted;
+    SortKey* heap = heaps + index * pitch;
     for (int k = 0; k < wanted; ++k) heap[k] = kNone;
     const double* point = tree.coordinates + index * tree.dimension;
     const int rank = tree.ranks[index];
@@ -209,7 +209,7 @@ struct FindNearest {
       const int leaf = static_cast<int>(next) - (1 << tree.depth);
       const int end = tree.first_point(tree.depth, leaf + 1);
       for (int j = tree.first_point(tree.depth, leaf); j < end; ++j) {
-        if (tree.ranks[j] >= rank || tree.ranks[j] < least_rank) continue;
+        if (tree.ranks[j] >= rank) continue;
         const double* other = tree.coordinates + Index{j} * tree.dimension;
         const SortKey found = to_box(point, other, other, j);
         if (found < furthest) furthest = replace_top(heap, found);
@@ -262,8 +262,7 @@ struct SpacingKeys {
   }
 };
 
-// inverse[permutation[i]] = i. With keys, sorting by them moves the first `front` forward, and
-// leaves the others as they are. An index is i.
+// inverse[permutation[i]] = i. An index is i.
 struct Invert {
   using Team = Thread;
   static constexpr const char* name = "invert";
@@ -271,59 +270,33 @@ struct Invert {
 
   const int* permutation;
   int* inverse;
-  SortKey* keys;
-  int front;
 
   template <class S>
   void run(Index index) const {
     inverse[permutation[index]] = static_cast<int>(index);
-    if (keys != nullptr) keys[permutation[index]] = smaller(static_cast<int>(index), front);
   }
 };
 
-// to[i] = from[picks[i]]. An index is i.
-struct Pick {
-  using Team = Thread;
-  static constexpr const char* name = "pick";
-  static constexpr int cpu_task = 1 << 16;
-
-  int* to;
-  const int* from;
-  const int* picks;
-
-  template <class S>
-  void run(Index index) const {
-    to[index] = from[picks[index]];
-  }
-};
-
-// Each row's neighbours and then its own point, as places, with keys that sort them by column. An
-// index is a member of a row.
+// Puts each point after its neighbours, and turns the heaps into keys that sort the members by
+// their point. An index is a member of a point's row.
 struct ListMembers {
   using Team = Thread;
   static constexpr const char* name = "list_members";
   static constexpr int cpu_task = 1 << 16;
 
-  const SortKey* heaps;
-  const int* points;  // Of each place, in the tree,
-  const int* places;  // and back.
+  SortKey* heaps;
   int* members;
-  SortKey* keys;
   int width;
-  int first_place;
   int count;
 
   template <class S>
   void run(Index index) const {
-    const int place = first_place + static_cast<int>(index / width);
-    const int slot = static_cast<int>(index % width);
-    int member = place;
-    if (slot + 1 < width) {
-      const SortKey found = heaps[Index{points[place]} * (width - 1) + slot];
-      member = found == FindNearest::kNone ? -1 : places[static_cast<int>(found)];
-    }
+    const bool own = index % width + 1 == width;
+    const int member = own                                  ? static_cast<int>(index / width)
+                       : heaps[index] == FindNearest::kNone ? -1
+                                                            : static_cast<int>(heaps[index]);
     members[index] = member;
-    keys[index] = (member < 0 ? count : member) - first_place;
+    heaps[index] = member < 0 ? count : member;
   }
 };
 
@@ -363,6 +336,5 @@ struct FindColumns {
   PAIRMAT_SOLVE_STAGE(FindNearest, find_nearest) \
   PAIRMAT_SOLVE_STAGE(SpacingKeys, spacing_keys) \
   PAIRMAT_SOLVE_STAGE(Invert, invert)            \
-  PAIRMAT_SOLVE_STAGE(Pick, pick)                \
   PAIRMAT_SOLVE_STAGE(ListMembers, list_members) \
   PAIRMAT_SOLVE_STAGE(FindColumns, find_columns)

@@ -66,6 +66,9 @@ using Warp = Team<kWarpThreads>;
 inline double magnitude(double x) { return ::fabs(x); }
 inline double magnitude(Complex<double> z) { return ::fabs(z.re) + ::fabs(z.im); }
 
+inline double modulus(double x) { return ::fabs(x); }
+inline double modulus(Complex<double> z) { return ::hypot(z.re, z.im); }
+
 // A real S drops the imaginary part.
 template <class S>
 S narrowed(Complex<double> z) {
