@@ -8,6 +8,7 @@ tables cached. Every convergence is checked against the kernel's formula in PyTo
 import itertools
 import math
 import os
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -20,9 +21,11 @@ import pairmat
 import torch
 from harness import Rows, run_sections
 
+CACHE = Path(pairmat.describe()["cache_directory"])
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 CHECKED_PAIRS = 2e9 if DEVICE == "cuda" else 2e7
-SWEEP_SIZES = (2_000, 20_000) if DEVICE == "cuda" else (4_000,)
+# The sweep's numbers of points, each with the share of all combinations that it takes.
+SWEEP = {2_000: 1 / 4, 20_000: 1 / 4, 100_000: 1 / 20} if DEVICE == "cuda" else {4_000: 1 / 4}
 
 # Of s = r / lengthscale. The last three are not definite, and the very last is complex.
 FORMULAS: dict[str, Callable[[Any], Any]] = {
@@ -72,22 +75,28 @@ class System:
 
 
 def timed(
-    make: Callable[[], pairmat.Operator], b: Any, runs: int, **options: Any
+    make: Callable[[], pairmat.Operator], b: Any, **options: Any
 ) -> tuple[float, Any, pairmat.Report]:
-    """The best of several runs, since the first compiles."""
-    best = math.inf
-    for _ in range(runs):
+    """The median of up to three runs that compile nothing, or as many as fit in 0.1 s."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 0.1:
+        compiled = cached_files()
         start = time.perf_counter()
         try:
             x, report = pairmat.solve(make(), b, **options)
         except pairmat.NotConverged as failure:
             x, report = failure.x, failure.report
-        best = min(best, time.perf_counter() - start)
-    return best, x, report
+        elapsed = time.perf_counter() - start
+        times += [elapsed] * (cached_files() == compiled)
+    return statistics.median_low(times), x, report
 
 
-def measured(system: System, runs: int = 3, **options: Any) -> dict[str, Any]:
-    seconds, x, report = timed(system.operator, system.b, runs, rtol=system.rtol, **options)
+def cached_files() -> int:
+    return sum(1 for _ in CACHE.rglob("*"))
+
+
+def measured(system: System,  **options: Any) -> dict[str, Any]:
+    seconds, x, report = timed(system.operator, system.b, rtol=system.rtol, **options)
     if report.converged:
         system.check(x)
     return described(seconds, report)
@@ -132,7 +141,7 @@ def cube() -> Rows:
 
 
 def million() -> Rows:
-    yield measured(System("matern32", cloud("square", 1_000_000), 0.02, 1e-3, 1e-6), runs=2)
+    yield measured(System("matern32", cloud("square", 1_000_000), 0.02, 1e-3, 1e-6))
 
 
 def lysozyme() -> Rows:
@@ -145,16 +154,16 @@ def lysozyme() -> Rows:
         return pairmat.Operator("single_layer", centroids, attributes=attributes)
 
     b = np.ones(len(centroids))
-    seconds, x, report = timed(operator, b, 2, rtol=1e-8)
+    seconds, x, report = timed(operator, b, rtol=1e-8)
     if not operator().validate(x, b, max_points=1000).error < 2e-8:
         raise RuntimeError("the CPU reference denies the solution")
     yield described(seconds, report)
 
 
 def swept() -> Iterator[tuple[str, System]]:
-    """A fixed, scattered third of all combinations. One in four has weights, so is not symmetric."""
+    """The same systems each time. One in four has weights, and so is not symmetric."""
     every = itertools.product(
-        SWEEP_SIZES,
+        SWEEP,
         FORMULAS,
         ("square", "cube", "clusters", "cube8"),
         (0.001, 0.03, 0.3, 3, 100),
@@ -162,7 +171,7 @@ def swept() -> Iterator[tuple[str, System]]:
     )
     random = np.random.default_rng(3)
     for count, kernel, name, lengthscale, shift in every:
-        if random.random() > 1 / 3:
+        if random.random() > SWEEP[count]:
             continue
         weights = 0.5 + random.random(count) if random.random() < 1 / 4 else None
         label = f"{count} {kernel} {name} l={lengthscale:g} shift={shift:g}"
@@ -173,7 +182,10 @@ def swept() -> Iterator[tuple[str, System]]:
 def sweep() -> Rows:
     """`slowdown` is the default's time over that without a preconditioner, if that converges."""
     for label, system in swept():
-        default, plain = measured(system, 2), measured(system, 2, preconditioner="never")
+        default = measured(system, max_iterations=400)
+        # With more iterations than this, it would be the slower one.
+        enough = min(2 * int(default["iterations"]) + 50, 400)
+        plain = measured(system, preconditioner="never", max_iterations=enough)
         row = dict(system=label) | default | dict(plain=plain["outcome"])
         row |= dict(plain_iterations=plain["iterations"], plain_seconds=plain["seconds"])
         if plain["outcome"] == "converged":

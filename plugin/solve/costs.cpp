@@ -25,8 +25,8 @@ struct Rates {
   double neighbour;
   double operator_point;
 };
-constexpr Rates kGpuRates{4e-14, 0.35, 2e-11, 8e-13, 2e-13, 6e-13, 8e-6, 2e-8, 4e-10, 1e-7};
-constexpr Rates kCpuRates{4e-12, 0.45, 3e-9, 3e-11, 1e-11, 2e-11, 1e-6, 5e-7, 5e-8, 1e-7};
+constexpr Rates kGpuRates{2.6e-14, 0.4, 1.5e-11, 3.4e-13, 2e-13, 6e-13, 8e-6, 8e-9, 3e-10, 1e-7};
+constexpr Rates kCpuRates{4e-12, 0.45, 4.5e-9, 8e-12, 1.2e-11, 2e-11, 1e-6, 5e-7, 5e-8, 1e-7};
 
 const Rates& rates(const DeviceFacts& device) { return device.gpu() ? kGpuRates : kCpuRates; }
 
@@ -36,15 +36,20 @@ double double_penalty(const DeviceFacts& device) {
   return !device.gpu() || sm == 80 || sm == 90 || sm == 100 ? 1 : 16;
 }
 
-// Only a GPU's compiler shows the count.
+// Only a GPU's compiler shows the count, to which its loop adds about 15.
 double operations_in_a_pair(const Problem& problem, Device& device) {
   const double usual = 30.0 * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
   if (!device.facts().gpu()) return usual + 2 * problem.dimension();
   const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
-  return operations_in(load_program(device, source)->compiled) + problem.dimension();
+  return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
 }
 
 }  // namespace
+
+bool may_use_multipole(const Problem& problem) {
+  return problem.accuracy.tolerance == 0 && problem.accuracy.method == PAIRMAT_AUTO &&
+         problem.kernel.reads() != Reads::points && problem.dimension() <= kTreeAxes;
+}
 
 Costs::Costs(const Problem& problem, Device& device, Index columns)
     : problem_(problem),
@@ -81,7 +86,7 @@ double Costs::multipole_product(double tolerance) const {
 
 double Costs::operator_set_up(double tolerance) const {
   constexpr double kLaunches = 100;
-  constexpr double kTablesPerCubedRank = 1e-7;
+  constexpr double kTablesPerCubedRank = 3e-7;
   constexpr double kLeastTables = 0.5;
   const double any = points_ * rates(device_).operator_point + kLaunches * rates(device_).launch;
   if (tolerance == 0) return any;
@@ -90,31 +95,36 @@ double Costs::operator_set_up(double tolerance) const {
 }
 
 double Costs::krylov_step() const {
-  constexpr double kLaunches = 10;
+  constexpr double kLaunches = 13;
   constexpr double kVectorsMoved = 20;
   return kLaunches * rates(device_).launch + kVectorsMoved * points_ * components_ * parts_ *
                                                  columns_ * sizeof(double) * rates(device_).byte;
 }
 
+// A small local system is bound by the latency of its steps, and a shallow product by its results.
 double Costs::inverse_set_up(InverseSize size) const {
+  constexpr double kIdleOrder = 200;
+  constexpr double kIdleDepth = 40;
   const Rates& rate = rates(device_);
   const double width = size.neighbours + 1;
   const double n = width * components_;
   const double depth = size.landmarks * components_;
-  const double others = points_ - size.landmarks;
-  const double entries = (others * width * width / 2 + points_ * size.landmarks) * sides_;
+  const double entries = (width * width / 2 + size.landmarks) * sides_;
+  const double eliminations = n * n * (n + kIdleOrder) / 3;
   const double deflations =
-      (others * n * (n + kTile) + points_ * components_ * depth) * depth * sides_ / 2;
-  const double launches = 100 + 10 * std::log2(points_ + 1) + 12 * depth / kPanel;
-  return launches * rate.launch + points_ * rate.ordered_point +
-         others * width * rate.neighbour * std::max(problem_.dimension() / 2.0, 1.0) +
-         entries * (rate.entry * square(components_) + 3 * operations_ * rate.operation) +
-         (others * std::pow(n, 3) / 3 * rate.elimination + deflations * rate.deflation) *
-             square(parts_) * double_penalty(device_);
+      sides_ * (depth + kIdleDepth) * (n * (n + kTile) / 2 + components_ * (depth + 4 * n));
+  const double launches =
+      70 + 10 * std::log2(points_ + 1) + depth / kPanel * (35 + depth / 30) * parts_;
+  const double each =
+      rate.ordered_point + width * rate.neighbour * std::max(problem_.dimension() / 3.0, 1.0) +
+      entries * (rate.entry * square(components_) + 3 * operations_ * rate.operation) +
+      (eliminations * rate.elimination * parts_ + deflations * rate.deflation * square(parts_)) *
+          double_penalty(device_);
+  return launches * rate.launch + points_ * each;
 }
 
 double Costs::inverse_product(InverseSize size) const {
-  constexpr double kLaunches = 5;
+  constexpr double kLaunches = 7;
   const double numbers =
       points_ * square(components_) * parts_ * (4.0 * size.neighbours + 2.0 * size.landmarks);
   return kLaunches * rates(device_).launch +

@@ -6,6 +6,11 @@
 
 namespace pairmat::solving {
 
+inline constexpr double kUsualProducts = 12;  // Of a solve with a preconditioner.
+
+// As a stand-in. An operator with a tolerance has been offered it already.
+bool may_use_multipole(const Problem& problem);
+
 class Costs {
  public:
   // For `columns` right-hand sides.

@@ -81,11 +81,11 @@ void Ordering::enclose() const {
 }
 
 Buffer Ordering::find_nearest(int wanted, int pitch) const {
-  // In three dimensions, an exact search rarely needs more, even where each leaf holds one.
-  const int most_leaves = 2 * wanted + 16;
+  // In three dimensions, an exact search rarely needs more.
+  const int most_candidates = 24 * wanted + 256;
   Buffer heaps = reserve<SortKey>(Index{tree_.count} * pitch);
   if (wanted > 0)
-    launch_(FindNearest{tree_, heaps.as<SortKey>(), wanted, pitch, most_leaves}, tree_.count);
+    launch_(FindNearest{tree_, heaps.as<SortKey>(), wanted, pitch, most_candidates}, tree_.count);
   return heaps;
 }
 

@@ -1,8 +1,21 @@
 #include "plugin/solve/sizes.hpp"
 
+#include <algorithm>
+
 #include "tiles/solve/landmark_stages.hpp"
 
 namespace pairmat::solving {
+namespace {
+
+// A large system's iterations are likely to use the multipole method, with a share of its set-up.
+double cheapest_product(const Problem& problem, const Costs& costs, double product) {
+  constexpr double kUsualTolerance = 1e-8;
+  if (!may_use_multipole(problem)) return product;
+  return std::min(product, costs.multipole_product(kUsualTolerance) +
+                               costs.operator_set_up(kUsualTolerance) / kUsualProducts);
+}
+
+}  // namespace
 
 bool can_precondition(const Problem& problem) {
   return problem.kernel.rows() == problem.kernel.columns() && problem.rows() == problem.columns();
@@ -18,19 +31,24 @@ void require_preconditionable(const Problem& problem) {
 
 std::vector<InverseSize> ladder_of_sizes(const Problem& problem, const Costs& costs,
                                          double product) {
+  constexpr int kLeastNeighbours = 15;
   const int components = problem.kernel.rows();
   const auto sized = [&](int unknowns, int panels) {
-    return costs.fitted({std::max(unknowns / components - 1, 15), panels * (kPanel / components)});
+    return costs.fitted(
+        {std::max(unknowns / components - 1, kLeastNeighbours), panels * (kPanel / components)});
   };
-  // The first takes the larger local systems only if they cost under two products more.
-  const InverseSize small = sized(32, 1);
-  const InverseSize large = sized(64, 1);
-  const bool cheap = costs.inverse_set_up(large) - costs.inverse_set_up(small) < 2 * product;
-  std::vector<InverseSize> ladder{cheap ? large : small};
-  for (const int panels : {8, 32, 128}) {
-    const InverseSize size = sized(components > 1 ? 96 : 64, panels);
-    if (size != ladder.back()) ladder.push_back(size);
-  }
+  const int large = components > 1 ? 96 : 64;
+  std::vector<InverseSize> ladder{sized(32, 1), sized(large, 1), sized(large, 8), sized(large, 32),
+                                  sized(large, 128)};
+  const auto extra_products = [&](int rung) {
+    return (costs.inverse_set_up(ladder[rung]) - costs.inverse_set_up(ladder[rung - 1])) /
+           cheapest_product(problem, costs, product);
+  };
+  // More neighbours nearly always save some products, and more landmarks only for a smooth kernel.
+  const int first = extra_products(1) > 3 ? 0 : extra_products(2) > 1.5 ? 1 : 2;
+  if (first == 0) ladder.erase(ladder.begin() + 1);
+  ladder.erase(ladder.begin(), ladder.begin() + first);
+  ladder.erase(std::unique(ladder.begin(), ladder.end()), ladder.end());
   return ladder;
 }
 

@@ -40,7 +40,7 @@ std::vector<Candidate> candidates(const Task& task, const Outlook& outlook, doub
   };
   if (!task.problem.single) consider(0, kSingleError, costs.exact_product(true));
   // Whole powers of ten, so that similar solves find their tables cached.
-  for (int digits = 2; digits <= 12 && task.problem.accuracy.method == PAIRMAT_AUTO; ++digits) {
+  for (int digits = 2; digits <= 12 && may_use_multipole(task.problem); ++digits) {
     const double tolerance = std::pow(10.0, -digits);
     consider(tolerance, kErrorOverTolerance * tolerance, costs.multipole_product(tolerance));
   }
@@ -74,11 +74,10 @@ std::optional<StandIn> choose_stand_in(const Task& task, const Outlook& outlook)
     return std::nullopt;
   }
   const Stopwatch watch;
-  // An operator with a tolerance has had the multipole method refused already.
-  bool may_use_multipole = task.problem.accuracy.tolerance == 0;
+  bool tried_multipole = false;
   const double sensitivity = std::max(typical_row_norm(task) * outlook.amplification(), 1.0);
   for (const Candidate& candidate : candidates(task, outlook, sensitivity)) {
-    if (candidate.tolerance != 0 && !std::exchange(may_use_multipole, false)) continue;
+    if (candidate.tolerance != 0 && std::exchange(tried_multipole, true)) continue;
     if (auto method = try_method(task, candidate.tolerance, outlook.products)) {
       return StandIn{std::move(method),
                      candidate.floor,

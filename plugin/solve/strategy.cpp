@@ -8,8 +8,7 @@
 namespace pairmat::solving {
 namespace {
 
-constexpr double kUsualProducts = 12;       // With a preconditioner,
-constexpr double kUsualPlainProducts = 60;  // and without.
+constexpr double kUsualPlainProducts = 60;
 // Having spent twice a set-up's cost first, a solve loses at most half its time to it.
 constexpr double kFirstPatience = 2;
 constexpr double kLaterPatience = 0.5;
@@ -138,7 +137,8 @@ bool Strategy::adapt(Ending ending, double gain, double residual) {
     return true;
   }
   if (ending == Ending::unsuited && task_.system.solver == PAIRMAT_ANY_SOLVER) {
-    (definite_ ? definite_ : hermitian_) = false;
+    hermitian_ = report_.solver == PAIRMAT_CG;
+    definite_ = false;
     choose_solver();
     return true;
   }

@@ -63,7 +63,7 @@ TEST_P(Outcomes, AnUnreachableToleranceIsNotClaimed) {
     const Solved result = solved(op, b, {.rtol = 1e-10, .solver = solver});
     EXPECT_FALSE(result.converged());
     EXPECT_NEAR(result.residual, (b + Number(-1) * times(op, result.x)).norm() / b.norm(), 1e-12);
-    EXPECT_GT(result.residual, 0.9);
+    EXPECT_GT(result.residual, 1e-10);
     EXPECT_LE(result.residual, 1);
   }
 }

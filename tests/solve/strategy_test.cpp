@@ -67,17 +67,18 @@ TEST_P(Strategy, WithAToleranceTheReportAddsTheExactResidual) {
 // The sizes at which the cost model turns to each, with the fewest pairs.
 TEST_P(Strategy, CheapProductsStillGiveTheTrueResidual) {
   if (kSanitized) GTEST_SKIP() << "too slow under the sanitizers";
-  const std::pair<Index, const char*> cases[] = {{on_gpu() ? 150'000 : 24'000, "single"},
-                                                 {on_gpu() ? 500'000 : 40'000, "multipole"}};
+  const std::pair<Index, const char*> cases[] = {{on_gpu() ? 250'000 : 24'000, "single"},
+                                                 {on_gpu() ? 600'000 : 40'000, "multipole"}};
   for (const auto& [count, method] : cases) {
     Options options = on_line("exp(-r/100)", counting(count));
     options.shift = 0.5;
     const Operator op = make(options);
     const Dense b = Dense::random(count, 1, false);
-    const Solved result = solved(op, b, {.rtol = 1e-10});
+    const Solved result =
+        solved(op, b, {.rtol = 1e-10, .preconditioning = PAIRMAT_PRECONDITION_ALWAYS});
     EXPECT_TRUE(result.converged());
     EXPECT_EQ(field(result.report, "/stand_in/method"), method) << result.report;
-    EXPECT_GT(2 * number(result.report, "/stand_in/products"), result.iterations) << result.report;
+    EXPECT_LE(result.iterations - number(result.report, "/stand_in/products"), 4) << result.report;
     EXPECT_TRUE(reference_agrees(op, result, b, 1e-10));
   }
 }

@@ -15,7 +15,7 @@ constexpr int most_local_bytes(int architecture) { return (architecture < 80 ? 6
 
 // An index is a point of a batch.
 struct SolveLocally {
-  using Team = solving::Team<256>;
+  using Team = solving::Team<kBlockThreads>;
   static constexpr const char* name = "tiles";
   static constexpr int cpu_task = 4;
   static constexpr bool is_dense = true;

@@ -171,48 +171,61 @@ struct Enclose {
   }
 };
 
-// The nearest points of lower rank, as a heap with the furthest on top. Its entries are a squared
-// distance's leading bits and a point. In many dimensions the search stops early, and its points
-// are merely near. An index is a point.
+// The nearest points of lower rank. A key is a squared distance's leading bits and a point, and
+// each of a team's threads keeps its share of the keys as a heap with the furthest on top. In many
+// dimensions the search stops early, and its points are merely near. An index is a point.
 struct FindNearest {
-  using Team = Thread;
+  using Team = Warp;
   static constexpr const char* name = "find_nearest";
   static constexpr int cpu_task = 128;
   static constexpr SortKey kNone = ~SortKey{0};
 
   HalvingTree tree;
-  SortKey* heaps;
+  SortKey* keys;
   int wanted;
   int pitch;
-  int most_leaves;
+  int most_candidates;
+
+  static bool is_none(SortKey key) { return key >> 32 == kNone >> 32; }
 
   template <class S>
   void run(Index index) const {
-    SortKey* heap = heaps + index * pitch;
-    for (int k = 0; k < wanted; ++k) heap[k] = kNone;
+    const auto most = [](SortKey a, SortKey b) { return a < b ? b : a; };
+    const auto least = [](SortKey a, SortKey b) { return a < b ? a : b; };
+    // The heaps are interleaved. Their blanks differ, so that the furthest key has one owner.
+    SortKey* heap = keys + index * pitch + Team::rank();
+    const int length = wanted - Team::rank();
+    for (int k = 0; k < length; k += Team::size) heap[k] = kNone - k - Team::rank();
+    SortKey top = length > 0 ? heap[0] : 0;
+    SortKey furthest = kNone;
+
     const double* point = tree.coordinates + index * tree.dimension;
     const int rank = tree.ranks[index];
-    SortKey furthest = kNone;
-    SortKey waiting[32];  // Nodes, in the form of the heap's entries.
+    SortKey waiting[32];  // Nodes, as keys.
     int count = 0;
     waiting[count++] = 1;
-    for (int leaves = 0; count > 0 && (leaves < most_leaves || furthest == kNone);) {
+    for (int candidates = 0; count > 0 && candidates < most_candidates;) {
       SortKey next = waiting[--count];
       while (next >> 32 < furthest >> 32 && static_cast<int>(next) >> tree.depth == 0) {
         const SortKey left = to_node(point, rank, 2 * static_cast<int>(next));
         const SortKey right = to_node(point, rank, 2 * static_cast<int>(next) + 1);
-        next = left < right ? left : right;
-        waiting[count++] = left < right ? right : left;
+        next = least(left, right);
+        waiting[count++] = most(left, right);
       }
       if (next >> 32 >= furthest >> 32) continue;
-      ++leaves;
       const int leaf = static_cast<int>(next) - (1 << tree.depth);
       const int end = tree.first_point(tree.depth, leaf + 1);
-      for (int j = tree.first_point(tree.depth, leaf); j < end; ++j) {
-        if (tree.ranks[j] >= rank) continue;
+      for (int first = tree.first_point(tree.depth, leaf); first < end; first += Team::size) {
+        const int j = first + Team::rank();
         const double* other = tree.coordinates + Index{j} * tree.dimension;
-        const SortKey found = to_box(point, other, other, j);
-        if (found < furthest) furthest = replace_top(heap, found);
+        SortKey found = j < end && tree.ranks[j] < rank ? to_box(point, other, other, j) : kNone;
+        candidates += Team::count(found != kNone);
+        while (Team::count(found < furthest) != 0) {
+          const SortKey nearest = Team::fold(found, least);
+          if (top == furthest) top = replace_top(heap, length, nearest);
+          if (found == nearest) found = kNone;
+          furthest = Team::fold(top, most);
+        }
       }
     }
   }
@@ -233,17 +246,19 @@ struct FindNearest {
   }
 
   // Returns the new top.
-  SortKey replace_top(SortKey* heap, SortKey entry) const {
+  static SortKey replace_top(SortKey* heap, int length, SortKey key) {
+    SortKey top = key;
     int at = 0;
-    for (int child = 1; child < wanted; child = 2 * at + 1) {
+    for (int child = Team::size; child < length; child = 2 * at + Team::size) {
       const SortKey left = heap[child];
-      const SortKey right = child + 1 < wanted ? heap[child + 1] : 0;
-      if (left < entry && right < entry) break;
+      const SortKey right = child + Team::size < length ? heap[child + Team::size] : 0;
+      if (left < key && right < key) break;
       heap[at] = left < right ? right : left;
-      at = left < right ? child + 1 : child;
+      if (at == 0) top = heap[at];
+      at = left < right ? child + Team::size : child;
     }
-    heap[at] = entry;
-    return heap[0];
+    heap[at] = key;
+    return top;
   }
 };
 
@@ -293,7 +308,7 @@ struct ListMembers {
   void run(Index index) const {
     const bool own = index % width + 1 == width;
     const int member = own                                  ? static_cast<int>(index / width)
-                       : heaps[index] == FindNearest::kNone ? -1
+                       : FindNearest::is_none(heaps[index]) ? -1
                                                             : static_cast<int>(heaps[index]);
     members[index] = member;
     heaps[index] = member < 0 ? count : member;

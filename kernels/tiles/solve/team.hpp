@@ -38,6 +38,7 @@ struct Team {
     return value;
   }
 
+  static int count(bool holds) { return __popc(__ballot_sync(0xffffffffU, holds)); }
   static double from(int rank, double value) { return __shfl_sync(0xffffffffU, value, rank); }
 #else
   static constexpr int rank() { return 0; }
@@ -46,6 +47,7 @@ struct Team {
   static T fold(T value, const Fold& /*fold*/) {
     return value;
   }
+  static int count(bool holds) { return holds ? 1 : 0; }
   static double from(int /*rank*/, double value) { return value; }
 #endif
 
