@@ -11,6 +11,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,6 +115,19 @@ def described(seconds: float, report: pairmat.Report) -> dict[str, Any]:
     return row
 
 
+def peak_gb(run: Callable[[], object]) -> float:
+    """Of the whole card, CUDA's own share included."""
+    torch.cuda.empty_cache()
+    peak = 0
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run)
+        while not running.done():
+            free, total = torch.cuda.mem_get_info()
+            peak = max(peak, total - free)
+        running.result()
+    return peak / 1e9
+
+
 def sample(name: str) -> h5py.File:
     return h5py.File(Path(os.environ["PAIRMAT_SAMPLE_DIR"]) / name)
 
@@ -141,7 +155,11 @@ def cube() -> Rows:
 
 
 def million() -> Rows:
-    yield measured(System("matern32", cloud("square", 1_000_000), 0.02, 1e-3, 1e-6))
+    system = System("matern32", cloud("square", 1_000_000), 0.02, 1e-3, 1e-6)
+    row = measured(system)
+    if DEVICE == "cuda":
+        row["peak_gb"] = peak_gb(lambda: pairmat.solve(system.operator(), system.b, rtol=1e-6))
+    yield row
 
 
 def lysozyme() -> Rows:

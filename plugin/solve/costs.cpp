@@ -23,10 +23,12 @@ struct Rates {
   double launch;         // With its share of the waits.
   double ordered_point;  // Its part of the tree and the order.
   double neighbour;
+  double extra_axis;  // What each beyond three adds to that.
   double operator_point;
 };
-constexpr Rates kGpuRates{2.6e-14, 0.4, 1.5e-11, 3.4e-13, 2e-13, 6e-13, 8e-6, 8e-9, 3e-10, 1e-7};
-constexpr Rates kCpuRates{4e-12, 0.45, 4.5e-9, 8e-12, 1.2e-11, 2e-11, 1e-6, 5e-7, 5e-8, 1e-7};
+constexpr Rates kGpuRates{2.6e-14, 0.4,  1.5e-11, 3.4e-13, 2e-13, 6e-13,
+                          8e-6,    8e-9, 3e-10,   7e-10,   1e-7};
+constexpr Rates kCpuRates{4e-12, 0.45, 4.5e-9, 8e-12, 1.2e-11, 2e-11, 1e-6, 5e-7, 5e-8, 2e-8, 1e-7};
 
 const Rates& rates(const DeviceFacts& device) { return device.gpu() ? kGpuRates : kCpuRates; }
 
@@ -116,7 +118,8 @@ double Costs::inverse_set_up(InverseSize size) const {
   const double launches =
       70 + 10 * std::log2(points_ + 1) + depth / kPanel * (35 + depth / 30) * parts_;
   const double each =
-      rate.ordered_point + width * rate.neighbour * std::max(problem_.dimension() / 3.0, 1.0) +
+      rate.ordered_point +
+      width * (rate.neighbour + rate.extra_axis * std::max(problem_.dimension() - 3, 0)) +
       entries * (rate.entry * square(components_) + 3 * operations_ * rate.operation) +
       (eliminations * rate.elimination * parts_ + deflations * rate.deflation * square(parts_)) *
           double_penalty(device_);

@@ -95,7 +95,7 @@ Strided Elimination::stack(int side) const {
 }
 
 bool Elimination::add_panel(const int* points, int count, const Fill& fill) {
-  constexpr double kMostGrowth = 8;
+  constexpr double kMostGrowth = 1e4;
   const int n = count * form_.components;
   const auto keep_square = [&](int which) {
     launch_(PickRows{panels_[0].as(), points, launch_.scalar_at(square_, which * kPanel * kPanel),

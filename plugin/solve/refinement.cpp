@@ -115,17 +115,19 @@ class Refinement {
                         multiplied = true;
                       },
                       strategy_.preconditioner()};
-    const Norms residuals = relative(norms_);
     for (Index c = 0; c < space_.columns(); ++c) {
-      if (residuals[c] > system_.rtol) {
-        equation.targets[c] = strategy_.round_target(norms_[c], system_.rtol * b_norms_[c]);
-      }
+      if (norms_[c] / b_norms_[c] > system_.rtol) equation.targets[c] = 0;
     }
+    aim(equation.targets, norms_);
     std::unique_ptr<Krylov> krylov = strategy_.start(equation);
     std::optional<Ending> ending;
     for (Index steps = 1; !ending; ++steps) {
       const Health health = krylov->step();
-      if (std::exchange(multiplied, false)) record(worst(krylov->residuals()));
+      if (std::exchange(multiplied, false)) {
+        record(worst(krylov->residuals()));
+        if (!stopped_ && health == Health::well && strategy_.note_product())
+          aim(equation.targets, krylov->residuals());
+      }
       ending = ending_after(steps, health, krylov->residuals(), equation.targets);
     }
     const bool dropped = ending == Ending::outgrown &&
@@ -135,6 +137,14 @@ class Refinement {
     Vectors correction = krylov->best_correction();
     krylov.reset();
     return take(*ending, std::move(correction));
+  }
+
+  // For the columns that have not met their targets yet.
+  void aim(Norms& targets, const Norms& norms) const {
+    for (Index c = 0; c < space_.columns(); ++c) {
+      if (norms[c] > targets[c])
+        targets[c] = strategy_.round_target(norms[c], system_.rtol * b_norms_[c]);
+    }
   }
 
   std::optional<Ending> ending_after(Index steps, Health health, const Norms& norms,

@@ -8,10 +8,10 @@
 namespace pairmat::solving {
 namespace {
 
-constexpr double kUsualPlainProducts = 60;
-// Having spent twice a set-up's cost first, a solve loses at most half its time to it.
-constexpr double kFirstPatience = 2;
-constexpr double kLaterPatience = 0.5;
+// Having spent twice its set-ups' cost on iterations, a solve loses at most half its time to them.
+constexpr double kPatience = 2;
+// Once it is far ahead of plain iterations, it has little to lose.
+constexpr double kEagerPatience = 0.5;
 constexpr Index kLeastTrend = 8;
 constexpr Index kFirstTurn = 12;
 constexpr double kSlowProducts = 60;  // With fewer left, a turn for the rival would cost too much.
@@ -69,11 +69,22 @@ void Strategy::begin(double residual) {
   const pairmat_system& system = task_.system;
   if (system.preconditioner != nullptr) {
     use(system.preconditioner->inverse(), residual);
-  } else if (system.preconditioning == PAIRMAT_PRECONDITION_ALWAYS || should_climb()) {
-    climb(residual);
-  } else if (ladder_.empty()) {
-    find_stand_in(residual);
+    return;
   }
+  const bool at_once = system.preconditioning == PAIRMAT_PRECONDITION_ALWAYS ||
+                       (!ladder_.empty() && kPatience * next_set_up() < own_product_cost_);
+  if (!at_once) find_stand_in(kUsualProducts, residual);
+  if (at_once || should_climb()) climb(residual);
+}
+
+// A Krylov method can go on with less accurate products, so this needs no new round.
+bool Strategy::note_product() {
+  spent_ += step_cost();
+  const auto done = static_cast<double>(report_.history.size());
+  if (stand_in_ || done < next_review_) return false;
+  next_review_ = 1.5 * done;
+  find_stand_in(std::min(products_left(trend(), report_.rtol), 3 * done), report_.history.back());
+  return stand_in_.has_value();
 }
 
 std::unique_ptr<Krylov> Strategy::start(const Equation& equation) const {
@@ -112,23 +123,32 @@ double Strategy::step_cost() const {
 
 double Strategy::speed() const { return rate_of(trend()) / step_cost(); }
 
-// Even the shortest solve takes two products. The iteration limit must leave room after a step.
+double Strategy::next_set_up() const { return task_.costs.inverse_set_up(ladder_.front()); }
+
 bool Strategy::should_climb() const {
   if (ladder_.empty()) return false;
   const auto done = static_cast<double>(trend().size());
-  const double set_up = task_.costs.inverse_set_up(ladder_.front()) / step_cost();
   const double left = products_left(trend(), report_.rtol);
+  const double step = step_cost();
+  const double set_up = next_set_up();
+  // The iteration limit must leave room for the preconditioner to work.
   const auto allowed = static_cast<double>(task_.system.max_iterations - turn_start_);
   const bool pressed = done >= allowed / 4 && left > allowed - done;
-  if (!report_.preconditioner)
-    return pressed || (done >= kFirstPatience * set_up - 2 && left > set_up + 3);
-  const double patience = report_.solver == PAIRMAT_CG ? kLaterPatience : kFirstPatience;
-  return done >= kLeastTrend && (pressed || (done >= patience * set_up && left > 2 * set_up));
+  if (pressed && !report_.preconditioner) return true;
+  // Any solve has one more step to take, and a product to check it.
+  const bool patient =
+      spent_ + step + own_product_cost_ >= kPatience * (spent_on_set_ups_ + set_up);
+  if (!report_.preconditioner) return patient && left * step > set_up + 3 * step;
+  const bool ahead = 2 * (spent_ + spent_on_set_ups_ + set_up + left * step) < plain_forecast_;
+  const bool eager = ahead && done * step >= kEagerPatience * set_up;
+  const bool hopeful = pressed && report_.solver == PAIRMAT_CG;
+  return done >= kLeastTrend && (hopeful || ((patient || eager) && left * step > 2 * set_up));
 }
 
 bool Strategy::should_swap() const {
-  return rival_ && report_.solver != PAIRMAT_CG && std::ssize(trend()) >= turn_length_ &&
-         products_left(trend(), report_.rtol) > kSlowProducts && speed() < rival_->speed;
+  if (!rival_ || report_.solver == PAIRMAT_CG || std::ssize(trend()) < turn_length_) return false;
+  const double left = products_left(trend(), report_.rtol);
+  return (speed() < rival_->speed && left > kFirstTurn) || (!rival_->tried && left > kSlowProducts);
 }
 
 bool Strategy::adapt(Ending ending, double gain, double residual) {
@@ -150,10 +170,10 @@ bool Strategy::adapt(Ending ending, double gain, double residual) {
     distrust_ *= kDistrustStep;
     task_.queue.wait();
     stand_in_.reset();
-    find_stand_in(residual);
+    find_stand_in(kUsualProducts, residual);
   } else if ((ending == Ending::spent || ending == Ending::stalled) && !ladder_.empty()) {
     climb(residual);
-  } else if (ending != Ending::unsuited && rival_ && rival_->speed > 0 &&
+  } else if (ending != Ending::unsuited && rival_ && (rival_->speed > 0 || !rival_->tried) &&
              (ending != Ending::reached || residual > kPoorGain)) {
     swap(0, residual);
   } else {
@@ -167,8 +187,10 @@ void Strategy::climb(double residual) {
   const InverseSize size = ladder_.front();
   ladder_.erase(ladder_.begin());
   if (system.preconditioning == PAIRMAT_PRECONDITION_AUTO && (!rival_ || !applier_)) {
-    rival_ = {nullptr, std::ssize(trend()) >= kSlowProducts ? speed() : INFINITY};
+    rival_ = {nullptr, speed(), std::ssize(trend()) >= kSlowProducts};
   }
+  if (!applier_) plain_forecast_ = spent_ + products_left(trend(), report_.rtol) * step_cost();
+  spent_on_set_ups_ += task_.costs.inverse_set_up(size);
   task_.queue.wait();
   applier_.reset();
   const bool definite = system.solver == PAIRMAT_CG || system.solver == PAIRMAT_MINRES;
@@ -184,7 +206,8 @@ void Strategy::climb(double residual) {
 }
 
 void Strategy::swap(double own_speed, double residual) {
-  const Rival next = std::exchange(*rival_, {applier_ ? applier_->shared() : nullptr, own_speed});
+  const Rival next =
+      std::exchange(*rival_, {applier_ ? applier_->shared() : nullptr, own_speed, true});
   turn_length_ *= 2;
   use(next.inverse, residual);
 }
@@ -197,15 +220,12 @@ void Strategy::use(const std::shared_ptr<const ApproximateInverse>& inverse, dou
     applier_.emplace(inverse, task_.queue);
     report_.preconditioner = report_on(*inverse);
     report_.preconditioner->setup_seconds = set_up_seconds_;
-    if (!stand_in_) find_stand_in(residual);
+    if (!stand_in_) find_stand_in(kUsualProducts, residual);
   }
   choose_solver();
 }
 
-// A solve that has been long is likely to go on for long.
-void Strategy::find_stand_in(double residual) {
-  const double products = std::max(applier_ ? kUsualProducts : kUsualPlainProducts,
-                                   static_cast<double>(report_.history.size()) / 2);
+void Strategy::find_stand_in(double products, double residual) {
   stand_in_ = choose_stand_in(
       task_, {products, report_.rtol / residual, [this] { return distrust_ * amplification(); }});
   if (!stand_in_) return;

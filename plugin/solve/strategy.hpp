@@ -40,6 +40,8 @@ class Strategy {
   // Where a round should stop, that starts from `norm` and is to reach `goal` in the end.
   double round_target(double norm, double goal) const;
 
+  // Follows each of the method's products. Returns whether the round's targets have changed.
+  bool note_product();
   // Whether to end the round for a change.
   bool is_outgrown() const { return should_climb() || should_swap(); }
   // `gain` is the round's reduction of the true residual. Returns false if there is nothing left to
@@ -50,19 +52,21 @@ class Strategy {
   // The way that is set aside: no preconditioner, or the latest.
   struct Rival {
     std::shared_ptr<const ApproximateInverse> inverse;
-    double speed;  // Infinite if it is untried.
+    double speed;
+    bool tried;  // For long enough to be past the plateau on which it may start.
   };
 
   std::span<const double> trend() const;
   double step_cost() const;
   double speed() const;
+  double next_set_up() const;
   bool should_climb() const;
   bool should_swap() const;
   void climb(double residual);
   void swap(double own_speed, double residual);
   void use(const std::shared_ptr<const ApproximateInverse>& inverse, double residual);
   void choose_solver();
-  void find_stand_in(double residual);
+  void find_stand_in(double products, double residual);
   double amplification();
 
   const Task& task_;
@@ -76,8 +80,12 @@ class Strategy {
   Index turn_length_;
   Index turn_start_ = 0;  // In the history.
   std::optional<StandIn> stand_in_;
-  double own_product_cost_;
-  double distrust_ = 1;  // Of the estimate of a stand-in's error.
+  double next_review_ = 4;   // When to look for a stand-in again, in products.
+  double own_product_cost_;  // These four are in the cost model's seconds.
+  double spent_ = 0;
+  double spent_on_set_ups_ = 0;
+  double plain_forecast_ = 0;  // Of the whole solve without a preconditioner.
+  double distrust_ = 1;        // Of the estimate of a stand-in's error.
 };
 
 }  // namespace pairmat::solving
