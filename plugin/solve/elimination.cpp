@@ -20,10 +20,12 @@ struct Square {
 // Leaves L below the diagonal, D on it and U above. In a definite matrix, the terms that
 // elimination takes from a diagonal entry add up to less than it. Far more would cancel, and spoil
 // the rest.
-bool factor(Square& a, const Square& given, int n, double most_growth) {
+bool factor(Square& a, const Square& given, int n, const Slack& slack, double most_growth) {
   std::vector<double> taken(n);
   for (int k = 0; k < n; ++k) taken[k] = magnitude(given(k, k) - a(k, k));
   for (int k = 0; k < n; ++k) {
+    a(k, k) *= 1 + std::fmax(slack.of_pivot - slack.unneeded / magnitude(a(k, k)), 0);
+    a(k, k) += slack.of_diagonal * given(k, k);
     const Entry inverse = reciprocal(a(k, k));
     if (taken[k] > most_growth * magnitude(given(k, k)) || !std::isfinite(magnitude(inverse)))
       return false;
@@ -124,8 +126,8 @@ bool Elimination::add_panel(const int* points, int count, const Fill& fill) {
     (k < kPanel * kPanel ? given : own).entries[k % (kPanel * kPanel)] =
         launch_.is_complex ? Entry{numbers[2 * k], numbers[2 * k + 1]} : Entry(numbers[k]);
   }
-  for (int k = 0; k < n; ++k) own(k, k) += form_.jitter * given(k, k);
-  if (!factor(own, given, n, form_.inverts ? INFINITY : kMostGrowth)) return false;
+
+  if (!factor(own, given, n, form_.slack, form_.inverts ? INFINITY : kMostGrowth)) return false;
 
   std::vector<Entry> inverse_pivots;
   for (int k = 0; k < kPanel; ++k) {

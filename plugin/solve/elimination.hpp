@@ -26,16 +26,23 @@ struct Eliminated {
 void deflate(const Launcher& launch, const Groups& groups, const Strided& stack,
              const Eliminated& eliminated, int components);
 
+// Pivots are made heavier, so that elimination leaves a little of their rows and columns.
+struct Slack {
+  double of_diagonal = 0;
+  double of_pivot = 0;  // As far as that is above the next.
+  double unneeded = 0;
+};
+
 class Elimination {
  public:
   struct Form {
     Groups all;  // One group, with every point as a row.
     int components;
     bool symmetric;
-    // It will take every column in turn, and keep the inverse. Otherwise each pivot's diagonal
-    // entry is made heavier by `jitter`, and a panel is declined if it is far from definite.
+    // It will take every column in turn, and keep the inverse. Otherwise a panel is declined if it
+    // is far from definite.
     bool inverts;
-    double jitter;
+    Slack slack;
   };
   // Sets a stack to a group's entries. Side 0 has every point as a row, and side 1 as a column.
   using Fill = std::function<void(int side, const Groups& groups, const Strided& stack)>;

@@ -8,14 +8,14 @@ namespace pairmat::solving {
 namespace {
 
 // A slightly heavier diagonal keeps a semidefinite matrix definite, in spite of the rounding errors
-// of thousands of entries. With no shift, the landmarks' jitter is all that R has of them, and
-// Woodbury's formula loses as many digits.
-struct Jitter {
-  double landmarks;
-  double neighbours;
-};
-constexpr Jitter kDoubleJitter{1e-10, 1e-12};
-constexpr Jitter kSingleJitter{1e-5, 4e-6};
+// of thousands of entries.
+double jitter_of(const Problem& problem) { return problem.single ? 4e-6 : 1e-12; }
+
+// With no shift, the slack is all that R has of a landmark, and Woodbury's formula loses as many
+// digits as that is small.
+Slack slack_of(const Problem& problem) {
+  return {problem.single ? 1e-5 : 1e-10, 1e-5, least_shift(problem)};
+}
 
 class InverseBuilder {
  public:
@@ -24,7 +24,8 @@ class InverseBuilder {
       : method_(method),
         launch_(launch),
         definite_(definite),
-        jitter_(problem.single ? kSingleJitter : kDoubleJitter),
+        jitter_(jitter_of(problem)),
+        slack_(slack_of(problem)),
         pulse_(pulse),
         m_(inverse),
         ordering_(problem, launch.device, launch.queue) {}
@@ -51,8 +52,8 @@ class InverseBuilder {
                               stack.column_stride,
                               static_cast<std::int32_t>(stack.type),
                               PAIRMAT_DEVICE};
-    method_.entries({nullptr, nullptr, block, false, groups,
-                     for_landmarks ? 1 : 1 + jitter_.neighbours, for_landmarks});
+    method_.entries(
+        {nullptr, nullptr, block, false, groups, for_landmarks ? 1 : 1 + jitter_, for_landmarks});
   }
 
   Eliminated eliminate_landmarks(int wanted) {
@@ -60,7 +61,7 @@ class InverseBuilder {
     const int each = kPanel / m_.components;
     const Buffer points = ordering_.counted(m_.points);
     const Groups all{points.as<int>(), nullptr, m_.order.as<int>(), m_.points, 0, 1, false};
-    Elimination elimination(launch_, {all, m_.components, m_.symmetric, false, jitter_.landmarks},
+    Elimination elimination(launch_, {all, m_.components, m_.symmetric, false, slack_},
                             static_cast<int>(parts_for(wanted, each)));
     const auto entries = [&](int /*side*/, const Groups& groups, const Strided& stack) {
       fill(groups, stack, true);
@@ -137,7 +138,7 @@ class InverseBuilder {
     const Buffer shares =
         launch_.scalars(std::max<Index>(tasks_wanted, depth / kTile) * kTile * kTile);
     const Groups all{modes.as<int>(), nullptr, nullptr, depth, 0, 1, false};
-    Elimination elimination(launch_, {all, 1, m_.symmetric, true, 0}, depth / kPanel);
+    Elimination elimination(launch_, {all, 1, m_.symmetric, true, {}}, depth / kPanel);
     int first = 0;
     const auto entries = [&](int side, const Groups& /*groups*/, const Strided& stack) {
       const int tiles = (depth - first) / kTile;
@@ -169,7 +170,8 @@ class InverseBuilder {
   Method& method_;
   const Launcher& launch_;
   bool definite_;
-  Jitter jitter_;
+  double jitter_;
+  Slack slack_;
   Pulse& pulse_;
   ApproximateInverse& m_;
   Ordering ordering_;
@@ -181,6 +183,13 @@ std::size_t ApproximateInverse::bytes() const {
   return order.bytes + core.inverse_pivots.bytes + inverse_pivots.bytes + pattern.members.bytes +
          pattern.memberships.bytes + pattern.offsets.bytes +
          (factors[0].bytes + whitened[0].bytes + core.tall[0].bytes) * (symmetric ? 1 : 2);
+}
+
+double least_shift(const Problem& problem) {
+  const HostArray& shift = problem.terms->shift;
+  double least = shift.size() != 0 ? INFINITY : 0;
+  for (Index k = 0; k < shift.size(); ++k) least = std::min(least, std::abs(shift[k]));
+  return least;
 }
 
 Launcher factor_launcher(Device& device, Queue& queue, bool complex) {

@@ -43,6 +43,9 @@ struct ApproximateInverse {
   std::size_t bytes() const;
 };
 
+// By its modulus.
+double least_shift(const Problem& problem);
+
 Launcher factor_launcher(Device& device, Queue& queue, bool complex);
 
 // With `definite`, D and E give way to their moduli. There are fewer landmarks than asked for where

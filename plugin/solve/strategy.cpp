@@ -236,12 +236,7 @@ void Strategy::find_stand_in(double products, double residual) {
 
 // Without a preconditioner, only a shift says anything about the inverse.
 double Strategy::amplification() {
-  if (!applier_) {
-    const HostArray& shift = task_.problem.terms->shift;
-    double least = shift.size() != 0 ? INFINITY : 0;
-    for (Index k = 0; k < shift.size(); ++k) least = std::min(least, std::abs(shift[k]));
-    return 1 / least;
-  }
+  if (!applier_) return 1 / least_shift(task_.problem);
   Space& space = task_.space;
   const Vectors signs = space.signs();
   const Vectors image = space.take();

@@ -43,6 +43,13 @@ TEST_P(Inverse, IsExactOnceItHoldsEveryPoint) {
   }
 }
 
+// The landmarks then leave next to nothing of their own rows.
+TEST_P(Inverse, StaysAccurateWithoutAShift) {
+  const Problem problem = gaussian(cloud(60), nullptr, 0.1);
+  const Preconditioner m(make(problem.options), {.neighbours = 60, .landmarks = 40});
+  EXPECT_TRUE(within(1e-9, inverse_times(m, problem.matrix), identity(60)));
+}
+
 TEST_P(Inverse, ItsTransposeIsItsTranspose) {
   for (const Problem& problem : small_systems()) {
     const Operator op = make(problem.options);
