@@ -2,6 +2,8 @@
 // one product runs, the next files are being read and set up, and the last ones written.
 #include "cli/pipeline.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
