@@ -40,7 +40,10 @@ double double_penalty(const DeviceFacts& device) {
 
 // Only a GPU's compiler shows the count, to which its loop adds about 15.
 double operations_in_a_pair(const Problem& problem, Device& device) {
-  const double usual = 30.0 * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
+  // An integral over a triangle does not vectorise, and takes 150 ns on one core.
+  const bool integrates = problem.kernel.request.source_attributes.contains("corners");
+  const double usual =
+      (integrates ? 5000.0 : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
   if (!device.facts().gpu()) return usual + 2 * problem.dimension();
   const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
   return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
