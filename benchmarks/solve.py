@@ -116,16 +116,15 @@ def described(seconds: float, report: pairmat.Report) -> dict[str, Any]:
 
 
 def peak_gb(run: Callable[[], object]) -> float:
-    """Of the whole card, CUDA's own share included."""
+    """How far the card's free memory falls."""
     torch.cuda.empty_cache()
-    peak = 0
+    least = before = torch.cuda.mem_get_info()[0]
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run)
         while not running.done():
-            free, total = torch.cuda.mem_get_info()
-            peak = max(peak, total - free)
+            least = min(least, torch.cuda.mem_get_info()[0])
         running.result()
-    return peak / 1e9
+    return float(before - least) / 1e9
 
 
 def sample(name: str) -> h5py.File:
