@@ -28,7 +28,7 @@ class InverseBuilder {
         slack_(slack_of(problem)),
         pulse_(pulse),
         m_(inverse),
-        ordering_(problem, launch.device, launch.queue) {}
+        ordering_(problem, launch.device, launch.queue, pulse) {}
 
   void build(InverseSize size) {
     m_.order = ordering_.order();
@@ -116,10 +116,10 @@ class InverseBuilder {
         m_.whitened[1] = m_.whitened[0];
       } else {
         m_.whitened[side] = launch_.scalars(m_.rows() * low_rank.depth);
-        launch_(Whiten{m_.factors[side].as(), m_.pattern.members.as<int>(),
-                       low_rank.tall[side].as(), m_.whitened[side].as(), m_.rows(), low_rank.pitch,
-                       low_rank.depth, m_.pattern.width, m_.components},
-                m_.rows() * (low_rank.depth / kPanel));
+        launch_.in_parts(Whiten{m_.factors[side].as(), m_.pattern.members.as<int>(),
+                                low_rank.tall[side].as(), m_.whitened[side].as(), m_.rows(),
+                                low_rank.pitch, low_rank.depth, m_.pattern.width, m_.components},
+                         m_.rows() * (low_rank.depth / kPanel), pulse_);
         launch_.queue.wait();
       }
       low_rank.tall[side] = {};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plugin/devices/selection.hpp"
+#include "plugin/solve/pulse.hpp"
 #include "tiles/solve/team.hpp"
 
 namespace pairmat::solving {
@@ -19,15 +20,19 @@ class Launcher {
 
   template <class Stage>
   void operator()(const Stage& stage, Index count, int shared_bytes = 0) const {
-    using Team = typename Stage::Team;
-    Function function{.indices_per_block = Stage::cpu_task};
-    if (program_) {
-      function = {entry(Stage::name), Team::block_threads, shared_bytes,
-                  Team::block_threads / Team::gpu_threads};
-    } else {
-      function.handle = is_complex ? for_cpu<Stage, Complex<double>>() : for_cpu<Stage, double>();
+    queue.launch(function_for<Stage>(shared_bytes), &stage, 0, count);
+  }
+
+  // For a stage that can take seconds on the CPU.
+  template <class Stage>
+  void in_parts(const Stage& stage, Index count, Pulse& pulse) const {
+    constexpr Index kTasksInAPart = 256;
+    const Index part = program_ ? count : kTasksInAPart * Stage::cpu_task;
+    for (Index first = 0; first < count; first += part) {
+      queue.launch(function_for<Stage>(0), &stage, first,
+                   first + part < count ? first + part : count);
+      pulse.beat();
     }
-    queue.launch(function, &stage, 0, count);
   }
 
   Index scalar_bytes() const { return is_complex ? sizeof(Complex<double>) : sizeof(double); }
@@ -70,6 +75,19 @@ class Launcher {
     }
 #endif
     return reinterpret_cast<void*>(loop);
+  }
+
+  template <class Stage>
+  Function function_for(int shared_bytes) const {
+    using Team = typename Stage::Team;
+    Function function{.indices_per_block = Stage::cpu_task};
+    if (program_) {
+      function = {entry(Stage::name), Team::block_threads, shared_bytes,
+                  Team::block_threads / Team::gpu_threads};
+    } else {
+      function.handle = is_complex ? for_cpu<Stage, Complex<double>>() : for_cpu<Stage, double>();
+    }
+    return function;
   }
 
   void* entry(const char* name) const;

@@ -16,8 +16,9 @@ int bits_for(Index largest) { return std::bit_width(static_cast<std::uint64_t>(l
 
 // A greedy maximin order is serial. Sorting by the distance to the nearest earlier point, in any
 // even order, keeps what matters of it: the points down to a distance h are at least h apart.
-Ordering::Ordering(const Problem& problem, Device& device, Queue& queue)
-    : launch_(device, queue, {"neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES"}, false) {
+Ordering::Ordering(const Problem& problem, Device& device, Queue& queue, Pulse& pulse)
+    : launch_(device, queue, {"neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES"}, false),
+      pulse_(pulse) {
   order_ = grow_tree(problem);
   enclose();
   Buffer keys = find_nearest(1, 1);
@@ -55,6 +56,7 @@ Buffer Ordering::grow_tree(const Problem& problem) {
             Index{1} << level);
     launch_(CutKeys{tree_, order.as<int>(), cuts.as<Cut>(), keys.as<SortKey>(), level}, count);
     launch_.device.sort(launch_.queue, keys, order, CutKeys::kBits + level);
+    pulse_.beat();
   }
 
   coordinates_ = reserve<double>(Index{count} * dimension);
@@ -84,8 +86,8 @@ Buffer Ordering::find_nearest(int wanted, int pitch) const {
   // In three dimensions, an exact search rarely needs more.
   const int most_candidates = 24 * wanted + 256;
   Buffer heaps = reserve<SortKey>(Index{tree_.count} * pitch);
-  if (wanted > 0)
-    launch_(FindNearest{tree_, heaps.as<SortKey>(), wanted, pitch, most_candidates}, tree_.count);
+  const FindNearest search{tree_, heaps.as<SortKey>(), wanted, pitch, most_candidates};
+  if (wanted > 0) launch_.in_parts(search, tree_.count, pulse_);
   return heaps;
 }
 

@@ -17,7 +17,7 @@ struct Neighbourhoods {
 
 class Ordering {
  public:
-  Ordering(const Problem& problem, Device& device, Queue& queue);
+  Ordering(const Problem& problem, Device& device, Queue& queue, Pulse& pulse);
 
   // From the tree's order to the input's.
   const Buffer& order() const { return order_; }
@@ -37,6 +37,7 @@ class Ordering {
   Buffer find_nearest(int wanted, int pitch) const;
 
   Launcher launch_;
+  Pulse& pulse_;
   HalvingTree tree_{};
   Buffer coordinates_;
   Buffer boxes_;

@@ -1,6 +1,7 @@
 // Calls the host's progress callback about every 0.1 s of work that comes in short steps.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 
 #include "plugin/progress.hpp"

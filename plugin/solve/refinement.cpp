@@ -157,8 +157,7 @@ class Refinement {
     if (steps > kStallProducts && history.back() > kStallGain * history.end()[-kStallProducts]) {
       return Ending::stalled;
     }
-    if (strategy_.is_outgrown()) return Ending::outgrown;
-    return std::nullopt;
+    return strategy_.change();
   }
 
   // The candidate passes through the caller's x, so that the residual is that of its own numbers.

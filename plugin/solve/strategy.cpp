@@ -9,11 +9,14 @@ namespace pairmat::solving {
 namespace {
 
 // Having spent twice its set-ups' cost on iterations, a solve loses at most half its time to them.
-constexpr double kPatience = 2;
+constexpr double kFirstPatience = 2;
+// A preconditioner that has gained little has cost a restart, and so will the next.
+constexpr double kLaterPatience = 4;
 // Once it is far ahead of plain iterations, it has little to lose.
 constexpr double kEagerPatience = 0.5;
 constexpr Index kLeastTrend = 8;
 constexpr Index kFirstTurn = 12;
+constexpr Index kShortestTurn = 4;    // Where plain iterations were about to end.
 constexpr double kSlowProducts = 60;  // With fewer left, a turn for the rival would cost too much.
 // A round that meets its targets but keeps more of the true residual has met rounding errors.
 constexpr double kPoorGain = 0.7;
@@ -72,7 +75,7 @@ void Strategy::begin(double residual) {
     return;
   }
   const bool at_once = system.preconditioning == PAIRMAT_PRECONDITION_ALWAYS ||
-                       (!ladder_.empty() && kPatience * next_set_up() < own_product_cost_);
+                       (!ladder_.empty() && kFirstPatience * next_set_up() < own_product_cost_);
   if (!at_once) find_stand_in(kUsualProducts, residual);
   if (at_once || should_climb()) climb(residual);
 }
@@ -81,7 +84,7 @@ void Strategy::begin(double residual) {
 bool Strategy::note_product() {
   spent_ += step_cost();
   const auto done = static_cast<double>(report_.history.size());
-  if (stand_in_ || done < next_review_) return false;
+  if (stand_in_ || done < next_review_ || trend().size() < 2) return false;
   next_review_ = 1.5 * done;
   find_stand_in(std::min(products_left(trend(), report_.rtol), 3 * done), report_.history.back());
   return stand_in_.has_value();
@@ -135,14 +138,15 @@ bool Strategy::should_climb() const {
   const auto allowed = static_cast<double>(task_.system.max_iterations - turn_start_);
   const bool pressed = done >= allowed / 4 && left > allowed - done;
   if (pressed && !report_.preconditioner) return true;
+  const bool worthwhile = left * step > 2 * (set_up + step);
   // Any solve has one more step to take, and a product to check it.
-  const bool patient =
-      spent_ + step + own_product_cost_ >= kPatience * (spent_on_set_ups_ + set_up);
-  if (!report_.preconditioner) return patient && left * step > set_up + 3 * step;
+  const double patience = (spent_ + step + own_product_cost_) / (spent_on_set_ups_ + set_up);
+  if (!report_.preconditioner) return worthwhile && patience >= kFirstPatience;
+  if (done < kLeastTrend) return false;
+  if (pressed && report_.solver == PAIRMAT_CG) return true;
   const bool ahead = 2 * (spent_ + spent_on_set_ups_ + set_up + left * step) < plain_forecast_;
-  const bool eager = ahead && done * step >= kEagerPatience * set_up;
-  const bool hopeful = pressed && report_.solver == PAIRMAT_CG;
-  return done >= kLeastTrend && (hopeful || ((patient || eager) && left * step > 2 * set_up));
+  return worthwhile &&
+         (ahead ? done * step >= kEagerPatience * set_up : patience >= kLaterPatience);
 }
 
 bool Strategy::should_swap() const {
@@ -151,9 +155,15 @@ bool Strategy::should_swap() const {
   return (speed() < rival_->speed && left > kFirstTurn) || (!rival_->tried && left > kSlowProducts);
 }
 
+std::optional<Ending> Strategy::change() const {
+  if (should_climb()) return Ending::outgrown;
+  if (should_swap()) return Ending::outrun;
+  return std::nullopt;
+}
+
 bool Strategy::adapt(Ending ending, double gain, double residual) {
-  if (ending == Ending::outgrown) {
-    should_climb() ? climb(residual) : swap(speed(), residual);
+  if (ending == Ending::outgrown || ending == Ending::outrun) {
+    ending == Ending::outgrown ? climb(residual) : swap(speed(), residual);
     return true;
   }
   if (ending == Ending::unsuited && task_.system.solver == PAIRMAT_ANY_SOLVER) {
@@ -189,7 +199,11 @@ void Strategy::climb(double residual) {
   if (system.preconditioning == PAIRMAT_PRECONDITION_AUTO && (!rival_ || !applier_)) {
     rival_ = {nullptr, speed(), std::ssize(trend()) >= kSlowProducts};
   }
-  if (!applier_) plain_forecast_ = spent_ + products_left(trend(), report_.rtol) * step_cost();
+  if (!applier_) {
+    const double left = products_left(trend(), report_.rtol);
+    plain_forecast_ = spent_ + left * step_cost();
+    turn_length_ = static_cast<Index>(std::clamp<double>(left / 3, kShortestTurn, turn_length_));
+  }
   spent_on_set_ups_ += task_.costs.inverse_set_up(size);
   task_.queue.wait();
   applier_.reset();

@@ -21,7 +21,8 @@ namespace pairmat::solving {
 enum class Ending : std::uint8_t {
   reached,  // Its recurrence met the round's targets.
   spent,
-  outgrown,
+  outgrown,  // A larger preconditioner is due.
+  outrun,    // The rival is.
   stalled,
   unsuited,
   not_finite
@@ -43,7 +44,7 @@ class Strategy {
   // Follows each of the method's products. Returns whether the round's targets have changed.
   bool note_product();
   // Whether to end the round for a change.
-  bool is_outgrown() const { return should_climb() || should_swap(); }
+  std::optional<Ending> change() const;
   // `gain` is the round's reduction of the true residual. Returns false if there is nothing left to
   // try.
   bool adapt(Ending ending, double gain, double residual);

@@ -1,4 +1,6 @@
 // What a solve chooses by itself: whether to precondition, how much, and with which products.
+#include <cmath>
+#include <random>
 #include <thread>
 
 #include "tests/solve/solving.hpp"
@@ -49,6 +51,35 @@ TEST_P(Strategy, APreconditionerThatDoesHarmIsDropped) {
   const Problem problem = gaussian(sources, &targets, 0.06);
   const Dense b = Dense::random(300, 1, false);
   EXPECT_TRUE(solves(solved(make(problem.options), b), problem.matrix, b, 1e-8));
+}
+
+// Hard, indefinite and singular systems under low limits take every change of course.
+TEST_P(Strategy, WhateverItDoesItsVerdictIsTrue) {
+  std::mt19937 random(7);
+  const auto one_of = [&](std::initializer_list<double> values) {
+    return std::data(values)[random() % values.size()];
+  };
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto count = static_cast<Index>(one_of({40, 80, 130}));
+    Dense points = cloud(count);
+    for (Index k = 0; k < 3 && trial % 2 == 0; ++k) points(1, k) = points(0, k);
+    Problem problem = gaussian(points, nullptr, one_of({0.05, 0.15, 0.4, 5}));
+    problem.shift(Dense(1, 1, one_of({0, 1e-4, -1e-2, -1})));
+    const Dense b = Dense::random(count, 1, false, trial);
+    const SolveOptions how{
+        .rtol = 1e-6,
+        .max_iterations = static_cast<Index>(one_of({20, 60, 300})),
+        .solver = static_cast<pairmat_solver>(one_of({0, 0, 0, 1, 2, 3})),
+        .restart = static_cast<int>(one_of({0, 10})),
+        .preconditioning = static_cast<pairmat_preconditioning>(one_of({0, 0, 2}))};
+    const Solved result = solved(make(problem.options), b, how);
+    // Either product rounds by this much.
+    const double noise = 1e-14 * problem.matrix.norm() * result.x.norm() / b.norm();
+    EXPECT_NEAR(result.residual, residual_of(problem.matrix, result.x, b), noise) << trial;
+    EXPECT_EQ(result.converged(), result.residual <= how.rtol) << trial;
+    EXPECT_LE(result.residual, 1) << trial;
+    EXPECT_LE(result.iterations, how.max_iterations) << trial;
+  }
 }
 
 TEST_P(Strategy, WithAToleranceTheReportAddsTheExactResidual) {
