@@ -96,7 +96,7 @@ def cached_files() -> int:
     return sum(1 for _ in CACHE.rglob("*"))
 
 
-def measured(system: System,  **options: Any) -> dict[str, Any]:
+def measured(system: System, **options: Any) -> dict[str, Any]:
     seconds, x, report = timed(system.operator, system.b, rtol=system.rtol, **options)
     if report.converged:
         system.check(x)

@@ -52,6 +52,24 @@ Square inverse_triangle(const Square& factors, int n, int side) {
   return inverse;
 }
 
+// The two that lie one after the other.
+std::array<Square, 2> fetch_squares(const Launcher& launch, const Buffer& on_device) {
+  constexpr int kEach = kPanel * kPanel;
+  const std::vector<double> numbers = download<double>(launch.queue, on_device);
+  std::array<Square, 2> squares;
+  for (int k = 0; k < 2 * kEach; ++k) {
+    squares[k / kEach].entries[k % kEach] =
+        launch.is_complex ? Entry{numbers[2 * k], numbers[2 * k + 1]} : Entry(numbers[k]);
+  }
+  return squares;
+}
+
+double frobenius_norm(const Square& square) {
+  double norm = 0;
+  for (const Entry& entry : square.entries) norm = std::hypot(norm, modulus(entry));
+  return norm;
+}
+
 }  // namespace
 
 void send(const Launcher& launch, void* to, const std::vector<Complex<double>>& entries) {
@@ -119,14 +137,7 @@ bool Elimination::add_panel(const int* points, int count, const Fill& fill) {
     deflate(launch_, groups, stack(side), done_, form_.components);
   }
   keep_square(1);
-  const std::vector<double> numbers = download<double>(launch_.queue, square_);
-  Square given;
-  Square own;
-  for (int k = 0; k < 2 * kPanel * kPanel; ++k) {
-    (k < kPanel * kPanel ? given : own).entries[k % (kPanel * kPanel)] =
-        launch_.is_complex ? Entry{numbers[2 * k], numbers[2 * k + 1]} : Entry(numbers[k]);
-  }
-
+  auto [given, own] = fetch_squares(launch_, square_);
   if (!factor(own, given, n, form_.slack, form_.inverts ? INFINITY : kMostGrowth)) return false;
 
   std::vector<Entry> inverse_pivots;
@@ -143,6 +154,22 @@ bool Elimination::add_panel(const int* points, int count, const Fill& fill) {
   }
   done_.depth += kPanel;
   return true;
+}
+
+// For a definite matrix the norm can only fall.
+bool Elimination::confirm_panel(const int* points, int count, const Fill& fill) {
+  constexpr double kMostGrowth = 1.01;
+  const Groups groups{points, points, form_.all.order, count, count, 1, false};
+  const Strided rest{launch_.scalar_at(square_, kPanel * kPanel), kPanel, 1, launch_.scalar_type()};
+  launch_.queue.clear(square_.as(), square_.bytes);
+  fill(0, groups, rest);
+  launch_.queue.copy(square_.as(), rest.data, square_.bytes / 2);
+  deflate(launch_, groups, rest, done_, form_.components);
+  const auto [given, left] = fetch_squares(launch_, square_);
+  if (frobenius_norm(left) <= kMostGrowth * frobenius_norm(given)) return true;
+  done_.depth -= kPanel;
+  done_.pivots.resize(done_.depth);
+  return false;
 }
 
 const Eliminated& Elimination::result() const {

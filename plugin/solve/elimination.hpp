@@ -51,6 +51,8 @@ class Elimination {
 
   // `points` is a list on the device.
   bool add_panel(const int* points, int count, const Fill& fill);
+  // Takes the latest panel back if what is left among these other points is larger than they began.
+  bool confirm_panel(const int* points, int count, const Fill& fill);
   // Waits for the device.
   const Eliminated& result() const;
 

@@ -68,9 +68,10 @@ class InverseBuilder {
     };
     while (m_.landmarks < wanted) {
       const int count = std::min(each, wanted - m_.landmarks);
-      if (!elimination.add_panel(ordering_.coarsest_first().as<int>() + m_.landmarks, count,
-                                 entries))
-        break;
+      const int* panel = ordering_.coarsest_first().as<int>() + m_.landmarks;
+      const int next = std::min(each, m_.points - m_.landmarks - count);
+      if (!elimination.add_panel(panel, count, entries)) break;
+      if (next > 0 && !elimination.confirm_panel(panel + count, next, entries)) break;
       m_.landmarks += count;
       pulse_.beat();
     }

@@ -49,7 +49,7 @@ double least_shift(const Problem& problem);
 Launcher factor_launcher(Device& device, Queue& queue, bool complex);
 
 // With `definite`, D and E give way to their moduli. There are fewer landmarks than asked for where
-// elimination without pivoting would be unstable.
+// eliminating them would be unstable, or leave more than it takes.
 ApproximateInverse build_inverse(const Problem& problem, Method& method, Device& device,
                                  Queue& queue, InverseSize size, bool definite, Pulse& pulse);
 

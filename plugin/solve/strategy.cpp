@@ -150,9 +150,10 @@ bool Strategy::should_climb() const {
 }
 
 bool Strategy::should_swap() const {
-  if (!rival_ || report_.solver == PAIRMAT_CG || std::ssize(trend()) < turn_length_) return false;
+  if (!rival_ || std::ssize(trend()) < turn_length_) return false;
   const double left = products_left(trend(), report_.rtol);
-  return (speed() < rival_->speed && left > kFirstTurn) || (!rival_->tried && left > kSlowProducts);
+  const bool in_doubt = !rival_->tried && report_.solver != PAIRMAT_CG && left > kSlowProducts;
+  return in_doubt || (speed() < rival_->speed && left > kFirstTurn);
 }
 
 std::optional<Ending> Strategy::change() const {

@@ -5,8 +5,8 @@
 // residual's trend says that there is more to save. So an easy system never pays for a hard one's
 // set-up.
 //
-// No theory says that a preconditioner helps a matrix that is not definite. Where one is slow, it
-// takes turns of growing length with none, for as long as the other way was the faster.
+// A preconditioner can do harm, above all to a matrix that is not definite. So where one is slow,
+// it takes turns of growing length with none, for as long as the other way was the faster.
 #pragma once
 
 #include <span>

@@ -131,6 +131,16 @@ TEST_P(Krylov, AFirstGuessSavesIterations) {
   EXPECT_LT(2 * resumed.iterations, solved(op, b, plain).iterations);
 }
 
+TEST_P(Krylov, AsTheManualShowsIt) {
+  const Operator op = make(covariance(cloud(100), 0.3, 0.01));
+  const std::vector<double> b(100, 1);
+  std::vector<double> x(op.columns());
+  const pairmat::Preconditioner m(op);
+  const pairmat::Solution solution = op.solve(b, x, {.rtol = 1e-6, .preconditioner = &m});
+  if (!solution.converged()) throw std::runtime_error(solution.message);
+  EXPECT_TRUE(within(1e-6, times(op, Dense::column(x)), Dense::column(b)));
+}
+
 TEST_P(Krylov, TheSameInputGivesTheSameBits) {
   const Options options = covariance(cloud(1500), 0.1, 0.01);
   const Dense b = Dense::random(1500, 1, false);

@@ -152,6 +152,14 @@ TEST_P(Inverse, LandmarksCatchASmoothKernel) {
   EXPECT_GT(iterations(-1), 40);
 }
 
+// The entries are as good as random.
+TEST_P(Inverse, LandmarksThatDoHarmAreLeftOut) {
+  Options options = on_line("cos(r*r)", counting(300));
+  options.shift = 100.0;
+  const Preconditioner m(make(options), {.landmarks = 64});
+  EXPECT_EQ(number(m.describe(), "/landmarks"), 0);
+}
+
 TEST_P(Inverse, AnySizeFromNoPointsUp) {
   for (const Index count : {0, 1, 2, 31, 32, 33, 65}) {
     Problem problem = gaussian(cloud(count));
