@@ -46,7 +46,7 @@ class ConjugateGradients final : public Smoothed {
  private:
   // Finds the next direction.
   Health turn() {
-    const Vectors& descent = preconditioned(residual_, image_);
+    const Vectors& descent = *preconditioned(&residual_, image_);
     const Factors energies = space_.dots({{&residual_, &descent}})[0];
     Factors kept = space_.all(0);
     Factors added = space_.all(0);

@@ -54,7 +54,7 @@ class Minres final : public Smoothed {
 
   // Finds the latest Lanczos vector's length.
   Health measure() {
-    scaled_ = &preconditioned(lanczos_, image_);
+    scaled_ = preconditioned(&lanczos_, image_);
     const Factors squares = space_.dots({{&lanczos_, scaled_}})[0];
     for (Index c = 0; c < space_.columns(); ++c) {
       if (!is_active(c)) continue;

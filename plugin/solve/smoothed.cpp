@@ -13,11 +13,11 @@ Smoothed::Smoothed(const Equation& equation)
       best_residual_(space_.copy_of(equation.residual)),
       norms_(equation.norms) {}
 
-const Vectors& Smoothed::preconditioned(const Vectors& x, Vectors& room) const {
+const Vectors* Smoothed::preconditioned(const Vectors* x, Vectors& room) const {
   if (!equation_.precondition) return x;
   if (!room) room = space_.take();
-  equation_.precondition(x, room);
-  return room;
+  equation_.precondition(*x, room);
+  return &room;
 }
 
 Health Smoothed::smooth() {

@@ -16,7 +16,7 @@ class Smoothed : public Krylov {
 
   bool is_active(Index column) const { return norms_[column] > equation_.targets[column]; }
   // M x, in `room`, or x itself without a preconditioner.
-  const Vectors& preconditioned(const Vectors& x, Vectors& room) const;
+  const Vectors* preconditioned(const Vectors* x, Vectors& room) const;
   // Takes in the latest iterate.
   Health smooth();
 

@@ -83,7 +83,7 @@ double largest_of(const std::vector<double>& residuals) {
 }
 
 std::string SolveReport::complaint() const {
-  const char* why = "";
+  const char* why = nullptr;
   switch (outcome) {
     case PAIRMAT_ITERATION_LIMIT:
       why = "it reached the limit on iterations; raise that, or go on from this x as a first guess";

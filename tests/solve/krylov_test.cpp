@@ -142,8 +142,9 @@ TEST_P(Krylov, AsTheManualShowsIt) {
 }
 
 TEST_P(Krylov, TheSameInputGivesTheSameBits) {
-  const Options options = covariance(cloud(1500), 0.1, 0.01);
-  const Dense b = Dense::random(1500, 1, false);
+  const Index count = kSanitized ? 200 : 1500;
+  const Options options = covariance(cloud(count), 0.1, 0.01);
+  const Dense b = Dense::random(count, 1, false);
   const SolveOptions how{.preconditioning = PAIRMAT_PRECONDITION_ALWAYS};
   const Solved first = solved(make(options), b, how);
   const Solved second = solved(make(options), b, how);

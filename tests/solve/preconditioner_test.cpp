@@ -33,6 +33,7 @@ TEST_P(Inverse, IsExactOnceItHoldsEveryPoint) {
   for (const Problem& problem : small_systems()) {
     const Operator op = make(problem.options);
     for (const int landmarks : {-1, 7, 37, 100}) {
+      if (kSanitized && landmarks != 37) continue;  // For time.
       const Preconditioner m(op, {.neighbours = 100, .landmarks = landmarks});
       for (const pairmat_operation operation : kOperations) {
         EXPECT_TRUE(within(1e-7, inverse_times(m, problem.matrix.under(operation), operation),
@@ -111,16 +112,17 @@ TEST_P(Inverse, OutlivesItsOperatorAndScalesAndAdds) {
 
 // Each moves some of an even cloud's points. Without a preconditioner all take hundreds of steps.
 TEST_P(Inverse, AwkwardCloudsTakeFewIterations) {
-  const Dense even = cloud(1200);
+  const Index count = kSanitized ? 200 : 1200;
+  const Dense even = cloud(count);
   const std::function<Number(Index, Index)> clouds[] = {
       [&](Index i, Index k) { return even(i / 3, k); },
-      [&](Index i, Index k) { return even(i < 600 ? 0 : i, k); },
+      [&](Index i, Index k) { return even(i < count / 2 ? 0 : i, k); },
       [&](Index i, Index k) { return i == 0 ? -1e12 : even(i, k); },
       [&](Index i, Index k) { return k == 1 ? 0 : even(i, k); },
       [&](Index i, Index k) { return even(i, k) * (i % 2 == 0 ? 1 : 1e-9); }};
-  const Dense b = Dense::random(1200, 1, false);
+  const Dense b = Dense::random(count, 1, false);
   for (const auto& coordinate : clouds) {
-    const Operator op = make(covariance(Dense(1200, 3, coordinate), 0.07, 1e-3));
+    const Operator op = make(covariance(Dense(count, 3, coordinate), 0.07, 1e-3));
     const Preconditioner m(op, {.neighbours = 40, .landmarks = 32});
     const Solved result = solved(op, b, {.preconditioner = &m});
     EXPECT_TRUE(result.converged()) << result.report;
@@ -142,6 +144,7 @@ TEST_P(Inverse, FollowsTheLengthscalesInAnyDimension) {
 }
 
 TEST_P(Inverse, LandmarksCatchASmoothKernel) {
+  if (kSanitized) GTEST_SKIP() << "too slow under the sanitizers";
   const Operator op = make(covariance(cloud(1000), 0.5, 1e-4));
   const Dense b = Dense::random(1000, 1, false);
   const auto iterations = [&](int landmarks) {

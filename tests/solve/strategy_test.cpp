@@ -26,6 +26,7 @@ TEST_P(Strategy, AnEasySystemPaysForNoPreconditioner) {
 }
 
 TEST_P(Strategy, AHardSystemClimbsToMoreLandmarks) {
+  if (kSanitized) GTEST_SKIP() << "too slow under the sanitizers";
   const Operator op = make(covariance(cloud(1500), 0.3, 1e-6));
   const Dense b = Dense::random(1500, 1, false);
   const Solved result = solved(op, b, {.rtol = 1e-5});
@@ -59,7 +60,7 @@ TEST_P(Strategy, WhateverItDoesItsVerdictIsTrue) {
   const auto one_of = [&](std::initializer_list<double> values) {
     return std::data(values)[random() % values.size()];
   };
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < (kSanitized ? 20 : 60); ++trial) {
     const auto count = static_cast<Index>(one_of({40, 80, 130}));
     Dense points = cloud(count);
     for (Index k = 0; k < 3 && trial % 2 == 0; ++k) points(1, k) = points(0, k);
