@@ -18,18 +18,27 @@ def finish_work() -> None:
         torch.cuda.synchronize()
 
 
+def once(run: Callable[[], object]) -> float:
+    """The seconds of one whole call."""
+    finish_work()
+    start = time.perf_counter()
+    run()
+    finish_work()
+    return time.perf_counter() - start
+
+
 def seconds(run: Callable[[], object]) -> float:
     """The median of whole calls after a warm-up: three, or as many as fit in 0.1 s."""
+    once(run)
     times: list[float] = []
     total = 0.0
-    finish_work()
-    while len(times) < 4 or total < 0.1:
+    while len(times) < 3 or total < 0.1:
         start = time.perf_counter()
         run()
         finish_work()
         times.append(time.perf_counter() - start)
-        total += times[-1] if len(times) > 1 else 0
-    return statistics.median(times[1:])
+        total += times[-1]
+    return statistics.median(times)
 
 
 def run_sections(description: str, *functions: Callable[[], Rows]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pairmat
 import torch
-from harness import Rows, finish_work, run_sections, seconds
+from harness import Rows, once, run_sections, seconds
 
 N = 1_000_000
 TOLERANCES = (1e-3, 1e-6, 1e-9)
@@ -59,9 +59,10 @@ def laplace_error(points: Any, x: Any, y: Any) -> float:
 
 def timed(A: pairmat.Operator, x: Any, error: float) -> dict[str, Any]:
     report = A.describe()
-    if report["method"] != "multipole" or not error <= report["tolerance"]:
+    if report["method"] == "exact" or not error <= report["tolerance"]:
         raise RuntimeError(f"an error of {error} from {report}")
     return {
+        "method": report["method"],
         "tolerance": report["tolerance"],
         "n": report["sources"],
         "ms": 1e3 * seconds(lambda: A @ x),
@@ -74,9 +75,11 @@ def timed_laplace(A: pairmat.Operator, x: Any, points: Any) -> dict[str, Any]:
     return timed(A, x, laplace_error(points, x, A @ x))
 
 
-def laplace(name: str, count: int, tolerance: float, device: str = "cuda") -> dict[str, Any]:
+def laplace(
+    name: str, count: int, tolerance: float, device: str = "cuda", method: Any = "multipole"
+) -> dict[str, Any]:
     points = cloud(name, count, device)
-    A = pairmat.Operator("laplace", points, tolerance=tolerance, method="multipole", device=device)
+    A = pairmat.Operator("laplace", points, tolerance=tolerance, method=method, device=device)
     return {"cloud": name} | timed_laplace(A, charges(A), points)
 
 
@@ -107,28 +110,23 @@ def forces() -> Rows:
     yield timed_laplace(A, torch.ones_like(points[:, 0]), points)
 
 
-def kernels() -> Rows:
-    """Target: 30 times the exact sum, and a formula within 10% of its built-in.
+def beside_exact(kernel: str, points: Any, **options: Any) -> dict[str, Any]:
+    """At 1e-6. The exact sum is timed once, and gives the error on all rows."""
+    A = pairmat.Operator(kernel, points, tolerance=1e-6, **options)
+    exact = pairmat.Operator(kernel, points, **options)
+    x = charges(A)
+    ours = A @ x
+    expected = exact @ x  # This one compiles.
+    row = {"kernel": kernel} | timed(A, x, float((ours - expected).norm() / expected.norm()))
+    return row | {"over_exact": 1e3 * once(lambda: exact @ x) / row["ms"]}
 
-    The exact sum is timed once, and gives the error on all rows.
-    """
+
+def kernels() -> Rows:
+    """Target: 30 times the exact sum, and a formula within 10% of its built-in."""
     points = cloud("cube", N)
 
-    def beside_exact(kernel: str, params: dict[str, float]) -> dict[str, Any]:
-        A = pairmat.Operator(kernel, points, params=params, tolerance=1e-6)
-        exact = pairmat.Operator(kernel, points, params=params)
-        x = charges(A)
-        ours = A @ x
-        expected = exact @ x  # This one compiles.
-        error = float((ours - expected).norm() / expected.norm())
-        row = {"kernel": kernel} | timed(A, x, error)
-        start = time.perf_counter()
-        exact @ x
-        finish_work()
-        return row | {"over_exact": 1e3 * (time.perf_counter() - start) / row["ms"]}
-
     for kernel, params in KERNELS:
-        yield beside_exact(kernel, params)
+        yield beside_exact(kernel, points, params=params)
 
 
 def sizes() -> Rows:
@@ -142,7 +140,7 @@ def cpu() -> Rows:
     """Target, on 16 cores: 152, 344 and 955 in a cube; 83, 92 and 194; 136, 537 and 1033."""
     for tolerance in TOLERANCES:
         for name in CLOUDS:
-            yield laplace(name, N, tolerance, "cpu")
+            yield laplace(name, N, tolerance, "cpu", "auto")
 
 
 def fmm3d() -> Rows:

@@ -129,7 +129,7 @@ void add_accuracy_options(Command& command, Settings& settings, const char* appl
   command.group("Accuracy");
   command.text("--tolerance", "E", settings.tolerance,
                "The relative error allowed, for speed (0: the exact sum)");
-  command.one_of("--method", {"auto", "exact", "multipole"}, settings.method,
+  command.one_of("--method", {"auto", "exact", "multipole", "skeleton"}, settings.method,
                  "auto takes the fastest that keeps the tolerance");
   command.text("--applies", "N", settings.applies, applies_meaning);
 }

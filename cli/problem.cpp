@@ -63,6 +63,7 @@ void read_accuracy(const Settings& settings, Options& options) {
   }
   if (settings.method == "exact") options.method = PAIRMAT_EXACT;
   if (settings.method == "multipole") options.method = PAIRMAT_MULTIPOLE;
+  if (settings.method == "skeleton") options.method = PAIRMAT_SKELETON;
 }
 
 class Loader {

@@ -13,8 +13,8 @@ namespace {
 
 std::string accuracy_text(const Json& run) {
   std::string text = fmt::format("tolerance {:g}", run["tolerance"].number());
-  if (const Json multipole = run["multipole"]; multipole.has("measured_error")) {
-    text += fmt::format(", measured error {:.2e}", multipole["measured_error"].number());
+  if (const Json tree = run["tree"]; tree.has("measured_error")) {
+    text += fmt::format(", measured error {:.2e}", tree["measured_error"].number());
   }
   if (const std::string reason = run["method_reason"].text(); !reason.empty()) {
     text += fmt::format(", {} method ({})", run["method"].text(), reason);

@@ -90,9 +90,9 @@ std::string means_text(const Json& run) {
                                counted(inverse["landmarks"].integer(), "landmark"));
   }
   if (stand_in.has("products")) {
-    parts.push_back(counted(stand_in["products"].integer(), stand_in["method"].text() == "single"
-                                                                ? "single-precision product"
-                                                                : "multipole product"));
+    const std::string method = stand_in["method"].text();
+    parts.push_back(counted(stand_in["products"].integer(),
+                            method + (method == "single" ? "-precision product" : " product")));
   }
   return data::joined(parts, ", ");
 }

@@ -1,6 +1,7 @@
 """The capacitance of the unit cube, by boundary elements on a mesh graded towards the edges."""
 
 import argparse
+import time
 
 import meshes
 import numpy as np
@@ -10,6 +11,7 @@ PUBLISHED = 0.66067815409957  # C/(4πε₀), from Helsing and Perfekt 2013.
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--cuts", type=int, nargs="+", default=[4, 8, 16, 32], help="along an edge")
+parser.add_argument("--tolerance", type=float, help="of a product, which many panels need")
 parser.add_argument("--save", metavar="FILE.npz", help="for the results")
 arguments = parser.parse_args()
 
@@ -19,7 +21,10 @@ for cuts in arguments.cuts:
     s = np.linspace(0, 1, cuts + 1)
     triangles = meshes.cube(s**3 / (s**3 + (1 - s) ** 3))
 
-    A = pairmat.Operator("single_layer", **meshes.as_sources(triangles))
+    start = time.perf_counter()
+    A = pairmat.Operator(
+        "single_layer", **meshes.as_sources(triangles), tolerance=arguments.tolerance
+    )
     density, report = pairmat.solve(A, np.ones(len(triangles)))
 
     charge = density @ np.linalg.norm(meshes.area_vectors(triangles), axis=1)
@@ -27,7 +32,7 @@ for cuts in arguments.cuts:
     print(
         f"{len(triangles):6} triangles: {capacitances[-1]:.7f}, off by "
         f"{capacitances[-1] - PUBLISHED:+.1e}; {report.iterations} iterations, "
-        f"{report.seconds:.2f} s on {A.device}"
+        f"{time.perf_counter() - start:.2f} s on {A.device}, {A.describe()['method']}"
     )
 
 if arguments.save:

@@ -27,7 +27,9 @@ Builtin builtin(std::string_view name, std::string_view text) {
 
 std::vector<DeclaredAttribute> attributes_from(const NameRecord* record) {
   std::vector<DeclaredAttribute> attributes;
-  for (; record->name[0] != '\0'; ++record) attributes.push_back({record->name, record->width});
+  for (; record->name[0] != '\0'; ++record) {
+    attributes.push_back({record->name, record->width, record->extent});
+  }
   return attributes;
 }
 

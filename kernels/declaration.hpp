@@ -20,6 +20,7 @@ struct DeclaredParameter {
 struct DeclaredAttribute {
   std::string name;
   int width = 1;
+  bool extent = false;
 
   bool operator==(const DeclaredAttribute&) const = default;
 };

@@ -1,7 +1,8 @@
 # Both libraries stay loaded after dlclose: OpenMP threads and CUDA contexts outlive it.
 set(link_options LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp devices/*.cpp exact/*.cpp multipole/*.cpp solve/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp devices/*.cpp exact/*.cpp tree/*.cpp multipole/*.cpp skeleton/*.cpp
+     solve/*.cpp)
 add_library(pairmat SHARED ${sources})
 target_link_libraries(pairmat PUBLIC pairmat_api
                       PRIVATE pairmat_reference Eigen3::Eigen nlohmann_json::nlohmann_json

@@ -40,7 +40,8 @@ struct TileReport {
   int passes = 0;
 };
 
-struct MultipoleReport {
+struct TreeReport {
+  pairmat_method method = PAIRMAT_MULTIPOLE;
   double measured_error = 0;  // On sampled rows, as the tolerance is defined.
   bool single = false;        // Of all but the closest pairs.
   int levels = 0;
@@ -55,7 +56,7 @@ struct MethodReport {
   Index merged = 0;
   TileReport tiles;
   std::size_t memory_bytes = 0;
-  std::optional<MultipoleReport> multipole = {};
+  std::optional<TreeReport> tree = {};
   std::string reason = {};  // Why this method, where a tolerance left a choice.
 };
 

@@ -1,7 +1,11 @@
-// Keeps a tolerance: by the multipole method where that is possible and pays, else exactly.
+// Keeps a tolerance: by the fastest of the multipole method, the skeleton method and the exact sum.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
-#include "plugin/multipole/multipole_method.hpp"
+#include "plugin/multipole/planner.hpp"
+#include "plugin/skeleton/planner.hpp"
+#include "plugin/tree/tree_method.hpp"
 
 namespace pairmat {
 namespace {
@@ -10,37 +14,26 @@ class PlannedMethod final : public Method {
  public:
   PlannedMethod(const Problem& problem, Device& device, Queue& queue, const PlannedMethod* earlier)
       : problem_(problem), device_(device), queue_(queue) {
-    const bool had_plan = earlier != nullptr && earlier->multipole_;
-    auto outcome = problem.accuracy.method == PAIRMAT_EXACT
-                       ? Refusal(kAskedFor)
-                       : plan_multipole(problem, device, queue,
-                                        had_plan ? &earlier->multipole_->plan() : nullptr);
-    if (auto* plan = std::get_if<std::unique_ptr<MultipolePlan>>(&outcome)) {
-      multipole_ = std::make_unique<MultipoleMethod>(std::move(*plan));
-      reason_ =
-          problem.accuracy.method == PAIRMAT_AUTO ? "it is faster than the exact sum" : kAskedFor;
-    } else {
-      reason_ = std::get<Refusal>(outcome);
-      exact();
-    }
+    plan(earlier != nullptr && earlier->on_tree_ ? &earlier->on_tree_->plan() : nullptr);
+    if (!on_tree_) exact();
     if (earlier == nullptr) return;
     for (const Product& product : earlier->prepared_) PlannedMethod::prepare(product);
   }
 
   void prepare(const Product& product) override {
-    multipole_ ? multipole_->prepare(product) : exact().prepare(product);
+    on_tree_ ? on_tree_->prepare(product) : exact().prepare(product);
     remember(product);
   }
 
   void apply(const Product& product, const Progress& progress) override {
-    const Index done = multipole_ ? multipole_->apply(product, progress) : 0;
-    fell_back_ = multipole_ && done < product.x.columns;
+    const Index done = on_tree_ ? on_tree_->apply(product, progress) : 0;
+    fell_back_ = on_tree_ && done < product.x.columns;
     if (done < product.x.columns) exact().apply(columns_from(product, done), progress);
     remember(product);
   }
 
   void entries(const EntriesRequest& request) override {
-    multipole_ ? multipole_->entries(request) : exact().entries(request);
+    on_tree_ ? on_tree_->entries(request) : exact().entries(request);
   }
 
   std::unique_ptr<Method> changed_to(const Problem& problem) const override {
@@ -48,13 +41,40 @@ class PlannedMethod final : public Method {
   }
 
   MethodReport report() const override {
-    MethodReport report = multipole_ && !fell_back_ ? multipole_->report() : exact_->report();
-    report.reason = fell_back_ ? "the multipole method missed the tolerance for this x" : reason_;
+    MethodReport report = on_tree_ && !fell_back_ ? on_tree_->report() : exact_->report();
+    report.reason = fell_back_ ? fmt::format("the {} method missed the tolerance for this x",
+                                             method_name(on_tree_->plan().method()))
+                               : reason_;
     return report;
   }
 
  private:
-  static constexpr const char* kAskedFor = "it was asked for";
+  void plan(const TreePlan* earlier) {
+    const pairmat_method asked = problem_.accuracy.method;
+    std::vector<Refusal> reasons;
+    const auto adopt = [&](PlanOutcome outcome) {
+      if (auto* made = std::get_if<std::unique_ptr<TreePlan>>(&outcome)) {
+        on_tree_ = std::make_unique<TreeMethod>(std::move(*made));
+      } else if (reasons.empty() || reasons.back() != std::get<Refusal>(outcome)) {
+        reasons.push_back(std::get<Refusal>(outcome));
+      }
+    };
+    if (asked == PAIRMAT_AUTO || asked == PAIRMAT_MULTIPOLE) {
+      // Points that have moved will move again, and skeletons are slow to follow them.
+      const bool moved = earlier != nullptr && !earlier->tree->layout().serves(problem_);
+      adopt(plan_multipole(problem_, device_, queue_, earlier, !moved));
+    }
+    if (!on_tree_ && (asked == PAIRMAT_AUTO || asked == PAIRMAT_SKELETON)) {
+      adopt(plan_skeleton(problem_, device_, queue_, earlier));
+    }
+    if (!on_tree_ && !reasons.empty() && reasons.front() == kSkeletonsAreFaster) {
+      reasons.clear();
+      adopt(plan_multipole(problem_, device_, queue_, earlier, false));
+    }
+    if (on_tree_ && asked == PAIRMAT_AUTO) reasons.emplace_back("it is faster than the exact sum");
+    reason_ =
+        reasons.empty() ? "it was asked for" : fmt::format("{}", fmt::join(reasons, ", and "));
+  }
 
   // Rounding the points to single precision could cost more than the tolerance.
   Method& exact() {
@@ -77,7 +97,7 @@ class PlannedMethod final : public Method {
   Problem problem_;
   Device& device_;
   Queue& queue_;
-  std::unique_ptr<MultipoleMethod> multipole_;
+  std::unique_ptr<TreeMethod> on_tree_;
   std::unique_ptr<Method> exact_;
   std::string reason_;
   bool fell_back_ = false;

@@ -5,6 +5,7 @@
 
 #include "kernels/parameter_block.hpp"
 #include "plugin/outer_terms.hpp"
+#include "tiles/tree/arguments.hpp"
 
 namespace pairmat {
 namespace {
@@ -56,11 +57,12 @@ Accuracy read_accuracy(const pairmat_options& options) {
   if (options.applies < 0) {
     throw Fault(Cause::input, "applies is {}, but cannot be negative", options.applies);
   }
-  if (options.method < PAIRMAT_AUTO || options.method > PAIRMAT_MULTIPOLE) {
+  if (options.method < PAIRMAT_AUTO || options.method > PAIRMAT_SKELETON) {
     throw Fault(Cause::input, "unknown method {}", options.method);
   }
-  if (options.method == PAIRMAT_MULTIPOLE && options.tolerance == 0) {
-    throw Fault(Cause::input, "the multipole method needs a tolerance");
+  if (options.method >= PAIRMAT_MULTIPOLE && options.tolerance == 0) {
+    throw Fault(Cause::input, "the {} method needs a tolerance",
+                method_name(static_cast<pairmat_method>(options.method)));
   }
   return {options.tolerance, options.applies != 0 ? options.applies : kUsualApplies,
           static_cast<pairmat_method>(options.method), options.check_products != 0};
@@ -74,8 +76,10 @@ void read_cloud(Cloud& cloud, const pairmat_points& given, const char* side,
                 kMostPoints);
   }
   if (is_present(given.coordinates)) {
-    cloud.coordinates = std::make_shared<Coordinates>(
-        given.coordinates, fmt::format("the {}", side), reader, accuracy.tolerance > 0);
+    cloud.coordinates =
+        std::make_shared<Coordinates>(given.coordinates, fmt::format("the {}", side), reader,
+                                      accuracy.tolerance > 0 && accuracy.method != PAIRMAT_EXACT &&
+                                          given.coordinates.columns <= kTreeAxes);
   }
   for (const pairmat_named_array& item : items_of(given.attributes, "attributes")) {
     const std::string name = fmt::format("the attribute '{}'", item.name);

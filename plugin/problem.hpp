@@ -72,6 +72,12 @@ struct Problem {
 // The relative error that the exact sum stays within.
 constexpr double exact_bound(bool single) { return single ? 1e-5 : 1e-13; }
 
+constexpr const char* method_name(pairmat_method method) {
+  return method == PAIRMAT_MULTIPOLE  ? "multipole"
+         : method == PAIRMAT_SKELETON ? "skeleton"
+                                      : "exact";
+}
+
 // Checks that the two agree.
 int dimension_of(const pairmat_array& sources, const pairmat_array& targets);
 

@@ -47,7 +47,9 @@ Json parameters_json(const std::vector<DeclaredParameter>& parameters) {
 
 Json attributes_json(const std::vector<DeclaredAttribute>& attributes) {
   Json all = Json::array();
-  for (const auto& [name, width] : attributes) all.push_back({{"name", name}, {"width", width}});
+  for (const auto& [name, width, extent] : attributes) {
+    all.push_back({{"name", name}, {"width", width}, {"extent", extent}});
+  }
   return all;
 }
 
@@ -55,7 +57,7 @@ Json device_json(const DeviceFacts& facts) {
   return {{"device", facts.label()}, {"name", facts.name}, {"memory_bytes", facts.memory_bytes}};
 }
 
-Json multipole_json(const std::optional<MultipoleReport>& report) {
+Json tree_json(const std::optional<TreeReport>& report) {
   if (!report) return nullptr;
   return {{"measured_error", report->measured_error},
           {"inner_precision", report->single ? "single" : "double"},
@@ -74,7 +76,7 @@ Json inverse_json(const solving::InverseReport& report) {
 }
 
 Json stand_in_json(const solving::StandInReport& report) {
-  return {{"method", report.tolerance > 0 ? "multipole" : "single"},
+  return {{"method", report.tolerance > 0 ? method_name(report.method) : "single"},
           {"tolerance", report.tolerance},
           {"products", report.products},
           {"setup_seconds", report.setup_seconds}};
@@ -101,10 +103,10 @@ std::string operator_json(const OperatorReport& report) {
        {"precision", problem.single ? "single" : "double"},
        {"device", report.device.label()},
        {"device_name", report.device.name},
-       {"method", method.multipole ? "multipole" : "exact"},
+       {"method", method_name(method.tree ? method.tree->method : PAIRMAT_EXACT)},
        {"method_reason", method.reason},
        {"tolerance", problem.accuracy.tolerance},
-       {"multipole", multipole_json(method.multipole)},
+       {"tree", tree_json(method.tree)},
        {"targets", problem.targets->count()},
        {"sources", problem.sources->count()},
        {"dimension", problem.dimension()},

@@ -91,7 +91,7 @@ struct Kernel {
   static constexpr Parameter parameters[] = {
       {"k", Takes::complex}, {"single", Takes::complex, 1}, {"dipole", Takes::complex, 0}};
   static constexpr Attribute source_attributes[] = {
-      {"u", 3}, {"v", 3}, {"normal", 3}, {"half_sides", 2}};
+      {"u", 3}, {"v", 3}, {"normal", 3}, {"half_sides", 2, true}};
   using Source = Panel<Real>;
   double factor = 1 / (4 * pi);
   Complex<Real> ik;

@@ -88,6 +88,12 @@ std::string list_program(const ResolvedKernel& kernel, bool single, const LoopSh
          (shape.replaces ? "PAIRMAT_STAGE(KernelStages<Loop>, subtract, ListArguments)\n" : "");
 }
 
+std::string team_program(const char* header, const char* macro, bool complex) {
+  return fmt::format(
+      "{}namespace pairmat::solving {{}}\nusing namespace solving;\nusing Value = {};\n{}\n",
+      alone(header), complex ? "Complex<double>" : "double", macro);
+}
+
 std::string tree_program(int dimension) {
   return fmt::format("{}constexpr int kAxes = {};\nPAIRMAT_TREE_STAGES\n",
                      alone("tree/program.hpp"), dimension);

@@ -33,7 +33,8 @@ std::string stages_program(const ResolvedKernel& kernel, bool single);
 std::string tiles_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
 std::string list_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
 
-// These two need no kernel.
+// These need no kernel.
+std::string team_program(const char* header, const char* macro, bool complex);
 std::string tree_program(int dimension);
 std::string translation_program(bool gpu, bool single);
 

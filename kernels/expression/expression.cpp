@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/expression/functions.hpp"
 #include "kernels/expression/limit.hpp"
 #include "kernels/expression/parser.hpp"
 #include "kernels/expression/rearrange.hpp"
@@ -46,6 +47,10 @@ std::vector<DeclaredParameter> parameters_used(const Graph& graph, const std::ve
   return declared;
 }
 
+bool is_separation(const Node& node) {
+  return node.kind == Kind::r2 || (node.kind == Kind::coordinate && node.name == "d");
+}
+
 std::vector<DeclaredAttribute> attributes_used(const Graph& graph, const std::vector<Id>& formulas,
                                                Kind side, const std::map<std::string, int>& given) {
   std::vector<DeclaredAttribute> declared;
@@ -53,7 +58,13 @@ std::vector<DeclaredAttribute> attributes_used(const Graph& graph, const std::ve
     const auto is_it = [&](const Node& node) {
       return node.kind == side && node.name == attribute.first;
     };
-    if (graph.any_of(formulas, is_it)) declared.push_back({attribute.first, attribute.second});
+    if (!graph.any_of(formulas, is_it)) continue;
+    // Where the formula switches on an attribute and the distance together, that is a length.
+    const bool extent = graph.any_of(formulas, [&](const Node& node) {
+      return node.kind == Kind::operation && has_trait(node.name, kJumps | kHidesNaN) &&
+             graph.any_of(node.operands, is_it) && graph.any_of(node.operands, is_separation);
+    });
+    declared.push_back({attribute.first, attribute.second, extent});
   }
   return declared;
 }

@@ -50,7 +50,7 @@ std::string attributes_text(std::string_view side, std::string_view type,
   if (attributes.empty()) return "";
   std::string list;
   std::string members;
-  for (const auto& [name, width] : attributes) {
+  for (const auto& [name, width, extent] : attributes) {
     list += fmt::format("{{\"{}\", {}}}, ", name, width);
     members +=
         fmt::format("    {} a{};\n", width == 1 ? "Real" : fmt::format("Vector<Real, {}>", width),

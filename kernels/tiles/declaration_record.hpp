@@ -10,6 +10,7 @@ struct NameRecord {
   int width = 0;
   Takes takes = Takes::real;
   bool optional = false;
+  bool extent = false;
   double fallback = 0;
 
   constexpr void set_name(const char* given) {
@@ -48,6 +49,7 @@ constexpr void record_names(NameRecord* records, const Attribute (&attributes)[N
   for (int k = 0; k < N; ++k) {
     records[k].set_name(attributes[k].name);
     records[k].width = attributes[k].width;
+    records[k].extent = attributes[k].extent;
   }
 }
 

@@ -157,16 +157,6 @@ class Attempt {
 
 }  // namespace
 
-Index usual_rank(const ResolvedKernel& kernel, double error) {
-  const double digits = std::max(-std::log10(error), 1.0) + 0.5;
-  const int dimension = kernel.request.dimension;
-  const double scalar = dimension == 3   ? 5 * digits * digits
-                        : dimension == 2 ? 6 * digits
-                                         : 2 * digits;
-  return static_cast<Index>(scalar + 8) * (kernel.declaration.complex_entries ? 2 : 1) *
-         std::min(kernel.rows(), kernel.columns());
-}
-
 std::optional<Basis> find_basis(const Sampler& sampler, const TableRequest& request, int side) {
   const int parts = sampler.setting().parts();
   const Index most = request.most_rank / parts;

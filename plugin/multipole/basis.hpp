@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugin/multipole/survey.hpp"
+#include "plugin/tree/cost_model.hpp"
 
 namespace pairmat {
 
@@ -15,9 +16,6 @@ struct TableRequest {
   double error;  // Over the strength's unit.
   Index most_rank;
 };
-
-// About the rank, in real numbers, that a kernel as smooth as 1/r takes.
-Index usual_rank(const ResolvedKernel& kernel, double error);
 
 // Empty if the rank would be too high.
 std::optional<Basis> find_basis(const Sampler& sampler, const TableRequest& request, int side);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugin/multipole/survey.hpp"
-#include "plugin/multipole/tree.hpp"
+#include "plugin/tree/tree.hpp"
 
 namespace pairmat {
 

@@ -2,19 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "plugin/exact/probe.hpp"
-#include "plugin/multipole/cost_model.hpp"
+#include "plugin/multipole/multipole_pass.hpp"
+#include "plugin/tree/tree_planner.hpp"
 
 namespace pairmat {
 namespace {
 
-constexpr double kFirstShare = 0.5;
-// Where points lie on the faces of boxes, a wave fares three times worse than the check's vectors.
-constexpr double kPassingShare = 0.25;
-constexpr double kTightening = 4;
-constexpr int kAttempts = 4;
 // Below this, most boxes that touch would be close, and so in double precision anyway.
 constexpr double kLeastSingleTolerance = 3e-5;
 // The tensor cores keep about 19 bits of a product, and a basis loses a few more.
@@ -22,30 +16,49 @@ constexpr double kLeastGpuSingleTolerance = 3e-4;
 // Distances from the reciprocal of this up to it keep r⁻⁵ within single precision's range.
 constexpr double kSingleReach = 2e7;
 constexpr double kSingleUnitReach = 1e24;
-// With fewer products, building a tree for each family of widths costs more than the best one
-// gains.
-constexpr Index kAppliesToCompareTrees = 8;
+constexpr double kOwnTreeGain = 0.75;  // Skeletons would take smaller leaves.
 
-const char* const kSlower = "the exact sum is faster for so few points and products";
+struct MultipolePlan final : TreePlan {
+  using TreePlan::TreePlan;
 
-class Planner {
+  pairmat_method method() const override { return PAIRMAT_MULTIPOLE; }
+
+  std::unique_ptr<Pass> make_pass(const PassKind& kind) const override {
+    return std::make_unique<MultipolePass>(setting, *tree, field, kind, in_single.get());
+  }
+
+  int largest_rank() const override {
+    Index rank = 0;
+    for (const FarLevel& far : field) {
+      if (far.table) rank = std::max(rank, far.basis(kSources, kCompress).rows);
+    }
+    return static_cast<int>(rank);
+  }
+
+  Survey survey;
+  FarField field;
+};
+
+class MultipolePlanner {
  public:
-  Planner(const Problem& problem, MultipolePlan& plan, const MultipolePlan* earlier)
+  MultipolePlanner(const Problem& problem, MultipolePlan& plan, const MultipolePlan* earlier,
+                   bool yields)
       : plan_(plan),
         setting_(plan.setting),
         earlier_(earlier),
         forced_(problem.accuracy.method == PAIRMAT_MULTIPOLE),
+        yields_(yields),
         tolerance_(problem.accuracy.tolerance),
         costs_(problem, setting_.gpu()),
         sampler_(setting_),
-        given_(setting_),
-        extent_(setting_, given_),
+        steps_(plan, earlier),
         survey_(plan.survey) {
-    if (same_kernel()) survey_ = earlier->survey;
+    if (steps_.same_kernel()) survey_ = earlier->survey;
   }
 
   std::optional<Refusal> run() {
-    take_survey(root_around(extent_, earlier_ != nullptr ? earlier_->tree->root().family : 0));
+    take_survey(
+        root_around(steps_.extent(), earlier_ != nullptr ? earlier_->tree->root().family : 0));
     if (!is_linear_in_attributes(sampler_, survey_.levels)) {
       if (!forced_) return "the kernel is not linear in its attributes";
       throw Fault(
@@ -57,101 +70,44 @@ class Planner {
     may_use_single_ =
         tolerance_ >= (setting_.gpu() ? kLeastGpuSingleTolerance : kLeastSingleTolerance);
     costs_.assume_single(may_use_single_);
-    if (!choose_tree()) return kSlower;
-    const Locate locate = [&](const auto& queries) {
-      return plan_.tree->locate(setting_, given_, queries);
+    const auto cost = [&](const Tree& tree) { return costs_.multipole(tree); };
+    Refusal refusal = kExactIsFaster;
+    const auto pays = [&](const Tree& tree) {
+      const double total = costs_.multipole_total(cost(tree));
+      CostModel rival = costs_;
+      rival.assume_single(false);
+      const bool loses = yields_ && rival.skeleton_total(tree, kOwnTreeGain) <
+                                        std::min(total, costs_.exact_total());
+      if (loses) refusal = kSkeletonsAreFaster;
+      return !loses && total < costs_.exact_total();
     };
-    plan_.rule = probe_kernel(setting_.problem, plan_.tree->layout(), locate, *setting_.kernel,
-                              setting_.device, setting_.queue);
-    sum_rows_exactly();
-    if (!std::isfinite(plan_.typical_row)) return "the kernel is not finite between some points";
-    plan_.share = same_kernel() ? earlier_->share : kFirstShare;
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (!steps_.choose_tree(costs_.leaf_size(), cost, pays)) return refusal;
+    take_survey(plan_.tree->root());
+    if (!steps_.sum_rows_exactly()) return "the kernel is not finite between some points";
+    for (int attempt = 0; attempt < TreePlanner::kAttempts; ++attempt) {
       find_far_field();
       choose_precision();
-      plan_.first_pass = std::make_unique<Pass>(setting_, *plan_.tree, plan_.field, PassKind{},
-                                                plan_.in_single.get());
-      const double cost = costs_.multipole(*plan_.tree, plan_.first_pass->multiply_adds());
-      if (!forced_ && cost > costs_.exact()) {
+      auto pass = std::make_unique<MultipolePass>(setting_, *plan_.tree, plan_.field, PassKind{},
+                                                  plan_.in_single.get());
+      if (!forced_ && costs_.multipole(*plan_.tree, pass->multiply_adds()) > costs_.exact()) {
         return "the kernel's far field compresses too little to pay";
       }
-      plan_.measured_error = measure_error();
-      if (plan_.measured_error <= kPassingShare * tolerance_) return std::nullopt;
-      plan_.first_pass.reset();
+      plan_.first_pass = std::move(pass);
+      if (steps_.passes_check()) return std::nullopt;
       // Tighter tables mend a near miss. A wide one, or a second, may be single precision's.
       const bool blames_single =
-          plan_.in_single && (attempt > 0 || !(plan_.measured_error < kTightening * tolerance_));
+          plan_.in_single &&
+          (attempt > 0 || !(plan_.measured_error < TreePlanner::kTightening * tolerance_));
       if (blames_single) may_use_single_ = false;
-      if (!blames_single) plan_.share /= kTightening;
+      if (!blames_single) plan_.share /= TreePlanner::kTightening;
     }
-    return fmt::format("the multipole method reached an error of only {:.1e}",
-                       plan_.measured_error);
+    return steps_.failure();
   }
 
  private:
-  bool same_kernel() const {
-    return earlier_ != nullptr && earlier_->setting.kernel == setting_.kernel;
-  }
-
   void take_survey(const RootChoice& root) {
     if (!survey_.levels.empty() && survey_.levels[0].widths[0] == root.width) return;
-    survey_ = survey_kernel(sampler_, extent_.shape, root.width, root.root.depth + 2);
-  }
-
-  // A tree serves other parameters too, unless its depth or shape was chosen for the old ones.
-  bool keeps_tree() const {
-    if (earlier_ == nullptr || !earlier_->tree->layout().serves(setting_.problem)) return false;
-    const RootChoice& old = earlier_->tree->root();
-    const RootChoice fresh = root_around(extent_, old.family);
-    return fresh.deepest == old.deepest && std::ranges::equal(fresh.root.widths, old.root.widths) &&
-           earlier_->tree->arrays().leaf_size == costs_.leaf_size();
-  }
-
-  bool choose_tree() {
-    if (keeps_tree()) {
-      plan_.tree = earlier_->tree;
-      return true;
-    }
-    std::vector<RootChoice> roots;
-    for (int family = 0; family < std::ssize(kWidthFamilies); ++family) {
-      if (earlier_ == nullptr || family == earlier_->tree->root().family) {
-        roots.push_back(root_around(extent_, family));
-      }
-    }
-    std::ranges::sort(roots, {}, &RootChoice::width);
-    if (setting_.problem.accuracy.applies < kAppliesToCompareTrees) roots.resize(1);
-    std::shared_ptr<Tree> best;
-    for (const RootChoice& root : roots) {
-      auto tree = std::make_shared<Tree>(setting_, given_, root, costs_.leaf_size());
-      if (!best || costs_.multipole(*tree) < costs_.multipole(*best)) best = std::move(tree);
-    }
-    if (!forced_ && !costs_.pays(costs_.multipole(*best))) return false;
-    adopt(std::move(best));
-    return true;
-  }
-
-  void adopt(std::shared_ptr<Tree> tree) {
-    tree->arrange(setting_, given_);
-    take_survey(tree->root());
-    plan_.tree = std::move(tree);
-  }
-
-  void sum_rows_exactly() {
-    plan_.first_vectors = {setting_, *plan_.tree, PassKind{}};
-    check_.emplace(setting_, *plan_.tree, PassKind{});
-    const auto rows_for = [&](double constant, double signs) {
-      check_->fill(plan_.first_vectors, constant, signs);
-      return check_->exact_rows(plan_.first_vectors);
-    };
-    const SampledRows with_ones = rows_for(1, 0);
-    exact_ = rows_for(0, 1);
-    plan_.typical_row = check_->typical_row(exact_);
-    // One product checks both vectors, if the constant is scaled to the same allowance.
-    const double of_ones = norm_of(with_ones.data(), std::ssize(with_ones));
-    const double of_signs = norm_of(exact_.data(), std::ssize(exact_));
-    const double constant = of_ones > of_signs ? of_signs / of_ones : 1;
-    for (std::size_t k = 0; k < exact_.size(); ++k) exact_[k] += constant * with_ones[k];
-    check_->fill(plan_.first_vectors, constant, 1);
+    survey_ = survey_kernel(sampler_, steps_.extent().shape, root.width, root.root.depth + 2);
   }
 
   // A kink, a cut-off or too many wavelengths stop the tree at the level above them.
@@ -160,14 +116,10 @@ class Planner {
       plan_.field = plan_far_field(sampler_, survey_, *plan_.tree,
                                    {plan_.share * tolerance_, plan_.typical_row},
                                    forced_ ? INFINITY : costs_.affordable_rank(),
-                                   same_kernel() ? earlier_->field : FarField{});
+                                   steps_.same_kernel() ? earlier_->field : FarField{});
       if (std::ssize(plan_.field) == plan_.tree->levels()) return;
-      RootChoice root = plan_.tree->root();
-      root.deepest = static_cast<int>(plan_.field.size()) - 1;
       may_use_single_ = false;
-      check_.reset();
-      adopt(std::make_shared<Tree>(setting_, given_, root, costs_.leaf_size()));
-      sum_rows_exactly();
+      steps_.stop_at(static_cast<int>(plan_.field.size()) - 1);
     }
   }
 
@@ -186,71 +138,38 @@ class Planner {
       single = single && (!far.table || within(far.unit, kSingleUnitReach));
     }
     costs_.assume_single(single);
-    plan_.in_single = single && same_kernel() ? earlier_->in_single : nullptr;
+    plan_.in_single = single && steps_.same_kernel() ? earlier_->in_single : nullptr;
     if (!single || plan_.in_single) return;
     Problem problem = setting_.problem;
     problem.single = true;
     plan_.in_single = std::make_shared<KernelInstance>(problem, setting_.device, setting_.queue);
   }
 
-  double measure_error() {
-    plan_.first_pass->run(plan_.first_vectors, check_->marks(), {});
-    // The two vectors together have √2 times the allowance of either.
-    return std::numbers::sqrt2 * check_->error(plan_.first_vectors,
-                                               {1, setting_.parts(), false, nullptr}, exact_,
-                                               plan_.typical_row);
-  }
-
   MultipolePlan& plan_;
   const Setting& setting_;
   const MultipolePlan* earlier_;
   bool forced_;
+  bool yields_;
   double tolerance_;
   CostModel costs_;
   Sampler sampler_;
-  GivenPoints given_;
-  Extent extent_;
+  TreePlanner steps_;
   Survey& survey_;
   bool may_use_single_ = false;
-  std::optional<RowCheck> check_;
-  SampledRows exact_;  // For what the plan's vectors hold.
 };
-
-std::optional<Refusal> unsuitable(const Problem& problem) {
-  if (problem.kernel.reads() == Reads::points) {
-    return fmt::format("{} depends on where the points are, not just on their difference",
-                       problem.kernel.title());
-  }
-  if (problem.dimension() > kTreeAxes) {
-    return fmt::format("the points have {} coordinates, and a tree takes up to {}",
-                       problem.dimension(), kTreeAxes);
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
-std::variant<std::unique_ptr<MultipolePlan>, Refusal> plan_multipole(const Problem& problem,
-                                                                     Device& device, Queue& queue,
-                                                                     const MultipolePlan* earlier) {
-  const bool forced = problem.accuracy.method == PAIRMAT_MULTIPOLE;
-  if (const std::optional<Refusal> refusal = unsuitable(problem)) {
-    if (forced) throw Fault(Cause::input, "the multipole method cannot be used: {}", *refusal);
-    return *refusal;
-  }
-  if (problem.rows() == 0 || problem.columns() == 0) return "there is nothing to sum";
+PlanOutcome plan_multipole(const Problem& problem, Device& device, Queue& queue,
+                           const TreePlan* earlier, bool yields) {
+  if (const auto refusal = unfit_for_a_tree(problem, PAIRMAT_MULTIPOLE)) return *refusal;
   const CostModel costs(problem, device.facts().gpu());
-  if (!forced && !costs.pays(costs.least_multipole())) return kSlower;
-
-  auto plan = std::make_unique<MultipolePlan>(Setting(problem, device, queue));
-  Setting& setting = plan->setting;
-  const bool same_parameters =
-      earlier != nullptr &&
-      earlier->setting.problem.kernel.request.parameters == problem.kernel.request.parameters;
-  setting.kernel = same_parameters
-                       ? earlier->setting.kernel
-                       : std::make_shared<KernelInstance>(setting.problem, device, queue);
-  Planner planner(problem, *plan, earlier);
+  if (problem.accuracy.method == PAIRMAT_AUTO &&
+      costs.multipole_total(costs.least_multipole()) >= costs.exact_total()) {
+    return kExactIsFaster;
+  }
+  auto plan = std::make_unique<MultipolePlan>(problem, device, queue, earlier);
+  MultipolePlanner planner(problem, *plan, dynamic_cast<const MultipolePlan*>(earlier), yields);
   const std::optional<Refusal> refusal = planner.run();
   queue.wait();
   if (refusal) return *refusal;

@@ -6,14 +6,13 @@
 #include <random>
 
 #include "plugin/multipole/dense_matrix.hpp"
-#include "plugin/multipole/list_loops.hpp"
+#include "plugin/tree/list_loops.hpp"
 
 namespace pairmat {
 
 // A row for each point: its coordinates, in box widths from the box's centre, and its attributes.
 using ProxyPoints = DenseMatrix;
 
-using Widths = std::array<double, kTreeAxes>;
 using Shift = std::array<double, kTreeAxes>;
 
 class Sampler {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "plugin/multipole/dense_matrix.hpp"
-#include "plugin/multipole/list_loops.hpp"
+#include "plugin/tree/list_loops.hpp"
 #include "tiles/tree/translation.hpp"
 
 namespace pairmat {

@@ -135,7 +135,7 @@ class Builder {
   // These two jobs set all modes, to zero where a box has no such list.
   void into_modes(int level) {
     const auto& [outgoing, incoming] = workspace_.modes[level];
-    const LevelProxies& proxies = workspace_.proxies[level];
+    const ProxySets& proxies = workspace_.proxies.sets[level];
     add_term(add_basis(level, kind_.column_side(), kCompress, outgoing),
              proxies.column_checks.values, Relation::self, kIsLeaf);
     add_job(tree_.boxes_of(level), kHasColumns, outgoing, 1 / field_[level].unit, false);
@@ -219,7 +219,7 @@ class Builder {
         static_cast<double>(depths) / octants() / static_cast<double>(cousins[0].size());
     multiply_adds +=
         kPanelRows * mean_depth * static_cast<double>(tree_.tallies()[level].translations);
-    const Slot& skeleton = workspace_.proxies[level].column_skeleton.values;
+    const Slot& skeleton = workspace_.proxies.sets[level].column_skeleton.values;
     add_term(add_basis(level, kind_.column_side(), kExpand, skeleton), outgoing, Relation::self, 0);
     add_job(tree_.boxes_of(level), kHasColumns | kServesLeaves, skeleton, 1, false);
   }
@@ -236,7 +236,7 @@ class Builder {
   }
 
   void out_of_modes(int level) {
-    const Slot& checks = workspace_.proxies[level].row_checks.values;
+    const Slot& checks = workspace_.proxies.sets[level].row_checks.values;
     add_term(add_basis(level, kind_.row_side(), kCompress, checks),
              workspace_.modes[level].incoming, Relation::self, 0);
     add_job(tree_.boxes_of(level), kHasRows | kIsLeaf, checks, 1 / field_[level].unit, false);

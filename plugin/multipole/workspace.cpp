@@ -1,6 +1,7 @@
 #include "plugin/multipole/workspace.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace pairmat {
 namespace {
@@ -37,7 +38,9 @@ class ProxyList {
 
 Workspace::Workspace(const Setting& setting, const Tree& tree, const FarField& field,
                      const PassKind& kind, bool single)
-    : store(setting.device, setting.queue), proxies(field.size()), modes(field.size()) {
+    : store(setting.device, setting.queue), modes(field.size()) {
+  proxies.sets.resize(field.size());
+  Index& vector_stride = proxies.vector_stride;
   const auto padded = [&](Index count) {
     return static_cast<int>(panels_for(count * setting.parts()) * kPanelRows);
   };
@@ -74,16 +77,20 @@ Workspace::Workspace(const Setting& setting, const Tree& tree, const FarField& f
     };
     modes[level] = {reserve(far.basis(columns, kCompress).rows),
                     reserve(far.basis(rows, kCompress).rows)};
-    proxies[level] = {checks(as_rows, columns), skeleton(as_rows, rows), checks(as_columns, rows),
-                      skeleton(as_columns, columns)};
+    proxies.sets[level] = {checks(as_rows, columns), skeleton(as_rows, rows),
+                           checks(as_columns, rows), skeleton(as_columns, columns)};
   }
-  proxy_rows = as_rows.put(store);
-  proxy_columns = as_columns.put(store);
+  if (vector_stride / kPanelRows > std::numeric_limits<unsigned>::max()) {  // As a Link counts.
+    throw Fault(Cause::memory, "the multipole method would need {} numbers, over its limit of 2^36",
+                vector_stride);
+  }
+  proxies.rows = as_rows.put(store);
+  proxies.columns = as_columns.put(store);
   // Padding is never written, and must be finite where a matrix has zeros for it.
   const std::size_t bytes =
       vector_stride * kind.vectors * (single ? sizeof(float) : sizeof(double));
-  numbers = store.reserve<char>(bytes);
-  if (bytes != 0) setting.queue.clear(numbers, bytes);
+  proxies.numbers = store.reserve<char>(bytes);
+  if (bytes != 0) setting.queue.clear(proxies.numbers, bytes);
 }
 
 }  // namespace pairmat

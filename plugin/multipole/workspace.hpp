@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugin/multipole/far_field.hpp"
+#include "plugin/tree/pass.hpp"
 
 namespace pairmat {
 
@@ -15,12 +16,8 @@ struct Workspace {
             bool single);
 
   DeviceStore store;
-  std::vector<LevelProxies> proxies;
+  ProxyLayout proxies;
   std::vector<LevelModes> modes;
-  PointArrays proxy_rows{};
-  PointArrays proxy_columns{};
-  void* numbers = nullptr;
-  Index vector_stride = 0;
 };
 
 }  // namespace pairmat

@@ -4,9 +4,7 @@
 #include <climits>
 #include <cmath>
 
-#include "kernels/compile/program_text.hpp"
-#include "plugin/exact/tuning.hpp"
-#include "plugin/multipole/basis.hpp"
+#include "plugin/tree/cost_model.hpp"
 #include "tiles/solve/factor_stages.hpp"
 
 namespace pairmat::solving {
@@ -38,22 +36,11 @@ double double_penalty(const DeviceFacts& device) {
   return !device.gpu() || sm == 80 || sm == 90 || sm == 100 ? 1 : 16;
 }
 
-// Only a GPU's compiler shows the count, to which its loop adds about 15.
-double operations_in_a_pair(const Problem& problem, Device& device) {
-  // An integral over a triangle does not vectorise, and takes 150 ns on one core.
-  const bool integrates = problem.kernel.request.source_attributes.contains("corners");
-  const double usual =
-      (integrates ? 5000.0 : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
-  if (!device.facts().gpu()) return usual + 2 * problem.dimension();
-  const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
-  return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
-}
-
 }  // namespace
 
-bool may_use_multipole(const Problem& problem) {
+bool may_use_a_tree(const Problem& problem) {
   return problem.accuracy.tolerance == 0 && problem.accuracy.method == PAIRMAT_AUTO &&
-         problem.kernel.reads() != Reads::points && problem.dimension() <= kTreeAxes;
+         problem.dimension() <= kTreeAxes;
 }
 
 Costs::Costs(const Problem& problem, Device& device, Index columns)
@@ -79,7 +66,7 @@ double Costs::exact_product(bool single) const {
 
 // A point meets about as many others as a few leaves hold, and as many modes. A pass takes four
 // right-hand sides.
-double Costs::multipole_product(double tolerance) const {
+double Costs::tree_product(double tolerance) const {
   constexpr double kPairsPerRank = 25;
   constexpr double kLaunches = 40;
   const auto rank = static_cast<double>(usual_rank(problem_.kernel, tolerance));

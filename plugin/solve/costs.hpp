@@ -9,7 +9,7 @@ namespace pairmat::solving {
 inline constexpr double kUsualProducts = 12;  // Of a solve with a preconditioner.
 
 // As a stand-in. An operator with a tolerance has been offered it already.
-bool may_use_multipole(const Problem& problem);
+bool may_use_a_tree(const Problem& problem);
 
 class Costs {
  public:
@@ -17,7 +17,7 @@ class Costs {
   Costs(const Problem& problem, Device& device, Index columns);
 
   double exact_product(bool single) const;
-  double multipole_product(double tolerance) const;
+  double tree_product(double tolerance) const;
   // Of an operator on the same points. With a tolerance, that includes working out its tables.
   double operator_set_up(double tolerance) const;
   // All but the product and the preconditioner.

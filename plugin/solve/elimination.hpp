@@ -5,7 +5,7 @@
 #include <array>
 #include <functional>
 
-#include "plugin/solve/launcher.hpp"
+#include "plugin/devices/launcher.hpp"
 
 namespace pairmat::solving {
 

@@ -194,7 +194,7 @@ double least_shift(const Problem& problem) {
 }
 
 Launcher factor_launcher(Device& device, Queue& queue, bool complex) {
-  return {device, queue, {"factor_stages.hpp", "PAIRMAT_FACTOR_STAGES"}, complex};
+  return {device, queue, {"solve/factor_stages.hpp", "PAIRMAT_FACTOR_STAGES"}, complex};
 }
 
 ApproximateInverse build_inverse(const Problem& problem, Method& method, Device& device,

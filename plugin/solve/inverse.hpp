@@ -8,9 +8,9 @@
 #pragma once
 
 #include "plugin/method.hpp"
+#include "plugin/pulse.hpp"
 #include "plugin/solve/elimination.hpp"
 #include "plugin/solve/ordering.hpp"
-#include "plugin/solve/pulse.hpp"
 
 namespace pairmat::solving {
 

@@ -17,7 +17,7 @@ int bits_for(Index largest) { return std::bit_width(static_cast<std::uint64_t>(l
 // A greedy maximin order is serial. Sorting by the distance to the nearest earlier point, in any
 // even order, keeps what matters of it: the points down to a distance h are at least h apart.
 Ordering::Ordering(const Problem& problem, Device& device, Queue& queue, Pulse& pulse)
-    : launch_(device, queue, {"neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES"}, false),
+    : launch_(device, queue, {"solve/neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES"}, false),
       pulse_(pulse) {
   order_ = grow_tree(problem);
   enclose();

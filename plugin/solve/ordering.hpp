@@ -1,8 +1,8 @@
 // A coarse-to-fine order of the points, and each point's nearest earlier ones, found on the device.
 #pragma once
 
+#include "plugin/devices/launcher.hpp"
 #include "plugin/problem.hpp"
-#include "plugin/solve/launcher.hpp"
 #include "tiles/solve/neighbour_stages.hpp"
 
 namespace pairmat::solving {

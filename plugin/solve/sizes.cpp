@@ -7,11 +7,11 @@
 namespace pairmat::solving {
 namespace {
 
-// A large system's iterations are likely to use the multipole method, with a share of its set-up.
+// A large system's iterations are likely to use a tree, with a share of its set-up.
 double cheapest_product(const Problem& problem, const Costs& costs, double product) {
   constexpr double kUsualTolerance = 1e-8;
-  if (!may_use_multipole(problem)) return product;
-  return std::min(product, costs.multipole_product(kUsualTolerance) +
+  if (!may_use_a_tree(problem)) return product;
+  return std::min(product, costs.tree_product(kUsualTolerance) +
                                costs.operator_set_up(kUsualTolerance) / kUsualProducts);
 }
 
@@ -67,8 +67,8 @@ InverseSize size_for(const pairmat_preconditioner_options& options, const Proble
 }
 
 double product_cost(const Problem& problem, const Method& method, const Costs& costs) {
-  return method.report().multipole ? costs.multipole_product(problem.accuracy.tolerance)
-                                   : costs.exact_product(problem.single);
+  return method.report().tree ? costs.tree_product(problem.accuracy.tolerance)
+                              : costs.exact_product(problem.single);
 }
 
 }  // namespace pairmat::solving

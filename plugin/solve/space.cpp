@@ -8,7 +8,7 @@
 namespace pairmat::solving {
 
 Space::Space(Device& device, Queue& queue, Index rows, Index columns, bool complex)
-    : launch_(device, queue, {"vector_stages.hpp", "PAIRMAT_VECTOR_STAGES"}, complex),
+    : launch_(device, queue, {"solve/vector_stages.hpp", "PAIRMAT_VECTOR_STAGES"}, complex),
       rows_(rows),
       columns_(columns) {}
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plugin/arrays.hpp"
-#include "plugin/solve/launcher.hpp"
+#include "plugin/devices/launcher.hpp"
 
 namespace pairmat::solving {
 

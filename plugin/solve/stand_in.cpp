@@ -8,7 +8,7 @@
 namespace pairmat::solving {
 namespace {
 
-// A product's error for a rough x, over g |x|. The multipole method's plan aims at the worst x.
+// A product's error for a rough x, over g |x|. A tree's plan aims at the worst x.
 constexpr double kSingleError = 1e-6;
 constexpr double kErrorOverTolerance = 0.3;
 // With a larger error, the stand-in of a definite A may not be definite.
@@ -40,15 +40,15 @@ std::vector<Candidate> candidates(const Task& task, const Outlook& outlook, doub
   };
   if (!task.problem.single) consider(0, kSingleError, costs.exact_product(true));
   // Whole powers of ten, so that similar solves find their tables cached.
-  for (int digits = 2; digits <= 12 && may_use_multipole(task.problem); ++digits) {
+  for (int digits = 2; digits <= 12 && may_use_a_tree(task.problem); ++digits) {
     const double tolerance = std::pow(10.0, -digits);
-    consider(tolerance, kErrorOverTolerance * tolerance, costs.multipole_product(tolerance));
+    consider(tolerance, kErrorOverTolerance * tolerance, costs.tree_product(tolerance));
   }
   std::ranges::sort(found, {}, &Candidate::total);
   return found;
 }
 
-// Null if single precision is refused, or if the multipole method is unsuitable or slower.
+// Null if single precision is refused, or if no tree is suitable and faster.
 std::unique_ptr<Method> try_method(const Task& task, double tolerance, double products) {
   Problem problem = task.problem;
   problem.single = tolerance == 0;
@@ -57,7 +57,7 @@ std::unique_ptr<Method> try_method(const Task& task, double tolerance, double pr
   try {
     if (tolerance == 0) return make_exact_method(problem, task.device, task.queue);
     std::unique_ptr<Method> method = make_planned_method(problem, task.device, task.queue);
-    if (method->report().multipole) return method;
+    if (method->report().tree) return method;
     task.queue.wait();
   } catch (const Fault& fault) {
     if (fault.cause() != Cause::input && fault.cause() != Cause::kernel) throw;
@@ -69,20 +69,22 @@ std::unique_ptr<Method> try_method(const Task& task, double tolerance, double pr
 
 std::optional<StandIn> choose_stand_in(const Task& task, const Outlook& outlook) {
   const MethodReport own = task.method.report();
-  if (task.system.plain_products != 0 || own.multipole || own.tiles.loop == "oracle" ||
+  if (task.system.plain_products != 0 || own.tree || own.tiles.loop == "oracle" ||
       candidates(task, outlook, 1).empty()) {
     return std::nullopt;
   }
   const Stopwatch watch;
-  bool tried_multipole = false;
+  bool tried_a_tree = false;
   const double sensitivity = std::max(typical_row_norm(task) * outlook.amplification(), 1.0);
   for (const Candidate& candidate : candidates(task, outlook, sensitivity)) {
-    if (candidate.tolerance != 0 && std::exchange(tried_multipole, true)) continue;
+    if (candidate.tolerance != 0 && std::exchange(tried_a_tree, true)) continue;
     if (auto method = try_method(task, candidate.tolerance, outlook.products)) {
-      return StandIn{std::move(method),
-                     candidate.floor,
-                     candidate.product,
-                     {candidate.tolerance, 0, watch.seconds()}};
+      const std::optional<TreeReport> tree = method->report().tree;
+      return StandIn{
+          std::move(method),
+          candidate.floor,
+          candidate.product,
+          {candidate.tolerance, 0, watch.seconds(), tree ? tree->method : PAIRMAT_EXACT}};
     }
   }
   return std::nullopt;

@@ -1,5 +1,5 @@
-// A cheaper operator for the iterations: the exact sum in single precision, or the multipole
-// method. Its error is that of one round of refinement.
+// A cheaper operator for the iterations: the exact sum in single precision, or a method
+// on a tree. Its error is that of one round of refinement.
 #pragma once
 
 #include "plugin/solve/system.hpp"

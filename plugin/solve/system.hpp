@@ -10,6 +10,7 @@ struct StandInReport {
   double tolerance = 0;  // 0: the exact sum in single precision.
   Index products = 0;
   double setup_seconds = 0;
+  pairmat_method method = PAIRMAT_EXACT;
 };
 
 // A NaN counts as the largest, and 0 as the least.

@@ -40,7 +40,7 @@ module pairmat
   public :: pairmat_success, pairmat_invalid_argument, pairmat_kernel_error
   public :: pairmat_numerical_error, pairmat_out_of_memory, pairmat_system_error
   public :: pairmat_double, pairmat_single
-  public :: pairmat_auto, pairmat_exact, pairmat_multipole
+  public :: pairmat_auto, pairmat_exact, pairmat_multipole, pairmat_skeleton
   public :: pairmat_no_transpose, pairmat_transpose, pairmat_adjoint
   public :: pairmat_normal_derivative, pairmat_gradient, pairmat_value_and_gradient
   public :: pairmat_apply, pairmat_diagonal, pairmat_entries, pairmat_solve

@@ -8,7 +8,7 @@ module pairmat_c
     enumerator :: pairmat_numerical_error, pairmat_out_of_memory, pairmat_system_error
     enumerator :: pairmat_float64 = 0, pairmat_float32, pairmat_complex128, pairmat_complex64
     enumerator :: pairmat_double = 0, pairmat_single
-    enumerator :: pairmat_auto = 0, pairmat_exact, pairmat_multipole
+    enumerator :: pairmat_auto = 0, pairmat_exact, pairmat_multipole, pairmat_skeleton
     enumerator :: pairmat_no_transpose = 0, pairmat_transpose, pairmat_adjoint
     enumerator :: pairmat_value = 0, pairmat_normal_derivative, pairmat_gradient
     enumerator :: pairmat_value_and_gradient

@@ -221,7 +221,7 @@ bool read_options(MPI_Comm comm, OptionItems items, Input& input) {
     check(PetscOptionsStringToReal(text.c_str(), &tolerance));
     options.tolerance = tolerance;
   }
-  if (const char* choices = "auto|exact|multipole"; given("method", choices)) {
+  if (const char* choices = "auto|exact|multipole|skeleton"; given("method", choices)) {
     options.method = parse_choice<pairmat_method>(text, choices);
   }
   if (given("applies", "The products to weigh the set-up against")) {

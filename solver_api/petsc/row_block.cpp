@@ -89,8 +89,8 @@ std::string method_text(const Json& description) {
   std::string text = entry_text(description, "method");
   if (description.at("tolerance") == 0) return text;
   text += entry_text(description, "method_reason") + entry_text(description, "tolerance");
-  const Json& multipole = description.at("multipole");
-  return multipole.is_null() ? text : text + entry_text(multipole, "measured_error");
+  const Json& tree = description.at("tree");
+  return tree.is_null() ? text : text + entry_text(tree, "measured_error");
 }
 
 // Collective. Gives the layout `block` rows for each point, and returns this rank's points.

@@ -58,13 +58,15 @@ TEST_F(Samples, KeepTheirTolerances) {
       {"baja_bathymetry.h5 -k matern32 -p lengthscale=0.1 --x depth", {"1e-4", "1e-10"}}};
   for (const std::string& device : devices()) {
     for (const auto& [job, tolerances] : cases) {
-      for (const std::string& tolerance : tolerances) {
+      const auto check = [&, name = job](const std::string& method, const std::string& tolerance) {
         const Finished run =
-            pairmat("validate in/" + job + " --method multipole --json --rows 1000" + " --device " +
-                    device + " --tolerance " + tolerance);
-        ASSERT_EQ(run.status, 0) << job << ' ' << run.out << run.err;
-        EXPECT_EQ(run.json()["method"].text(), "multipole") << job;
-      }
+            pairmat("validate in/" + name + " --method " + method + " --json --rows 1000" +
+                    " --device " + device + " --tolerance " + tolerance);
+        ASSERT_EQ(run.status, 0) << name << ' ' << run.out << run.err;
+        EXPECT_EQ(run.json()["method"].text(), method) << name;
+      };
+      for (const std::string& tolerance : tolerances) check("multipole", tolerance);
+      check("skeleton", tolerances.front());
     }
   }
 }

@@ -12,11 +12,6 @@ namespace {
 
 using std::numbers::pi;
 
-std::string example(const std::string& name) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../examples/kernels" /
-         name;
-}
-
 // A copy of an example with one change, and the number of that line.
 std::pair<std::string, int> altered(const TemporaryFolder& folder, const std::string& name,
                                     const std::string& from, const std::string& to) {

@@ -23,6 +23,11 @@ double number(const std::string& json, const std::string& pointer) {
   return std::stod(field(json, pointer));
 }
 
+std::string example(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../examples/kernels" /
+         name;
+}
+
 double compilations() {
   Options options = on_line("1", {0});
   options.device = "cpu";

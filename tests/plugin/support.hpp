@@ -27,6 +27,8 @@ const Library& library();
 std::string field(const std::string& json, const std::string& pointer);
 double number(const std::string& json, const std::string& pointer);
 double compilations();
+// The path of a file of examples/kernels.
+std::string example(const std::string& name);
 
 struct Backend {
   std::string device;

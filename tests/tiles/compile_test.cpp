@@ -95,7 +95,7 @@ TEST(GpuCode, TheMultipoleMethodCompiles) {
       list_program(wave, kDouble,
                    {.gpu = true, .masked = true, .replaces = true, .samples = true, .vectors = 2});
   const std::string clear =
-      list_program(forces, kSingle, {.gpu = true, .transposed = true, .rows = 3});
+      list_program(forces, kSingle, {.gpu = true, .transposed = true, .mirrored = true, .rows = 3});
   const std::vector<std::pair<std::string, int>> jobs{{tree_program(3), 90},
                                                       {masked, 120},
                                                       {clear, 75},
@@ -107,6 +107,18 @@ TEST(GpuCode, TheMultipoleMethodCompiles) {
     const Compiled code = compile_cached(NvrtcCompiler(architecture, PAIRMAT_NVRTC), {text});
     EXPECT_GT(resources_of(code).registers, 0);
     EXPECT_EQ(code.ptx.find("mma.sync") != std::string::npos, k >= 4);
+  });
+}
+
+TEST(GpuCode, TheStagesOfTeamsCompile) {
+  const std::string texts[] = {
+      team_program("skeleton/program.hpp", "PAIRMAT_SKELETON_STAGES", true),
+      team_program("solve/vector_stages.hpp", "PAIRMAT_VECTOR_STAGES", true),
+      team_program("solve/neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES", false),
+      team_program("solve/factor_stages.hpp", "PAIRMAT_FACTOR_STAGES", false)};
+  in_parallel(std::size(texts), [&](std::size_t k) {
+    const Compiled code = compile_cached(NvrtcCompiler(75, PAIRMAT_NVRTC), {texts[k]});
+    EXPECT_GT(resources_of(code).registers, 0);
   });
 }
 

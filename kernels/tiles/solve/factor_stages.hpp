@@ -218,16 +218,16 @@ struct Reorder {
 #define PAIRMAT_FACTOR_STAGES                                                                      \
   PAIRMAT_RECORD LaunchRecord launch_record{.threads = SolveLocally::Team::size,                   \
                                             .shared_bytes = most_local_bytes(__CUDA_ARCH__ / 10)}; \
-  PAIRMAT_SOLVE_STAGE(SolveLocally, tiles)                                                         \
-  PAIRMAT_SOLVE_STAGE(Deflate, deflate)                                                            \
-  PAIRMAT_SOLVE_STAGE(AddPanel, add_panel)                                                         \
-  PAIRMAT_SOLVE_STAGE(PickRows, pick_rows)                                                         \
-  PAIRMAT_SOLVE_STAGE(Whiten, whiten)                                                              \
-  PAIRMAT_SOLVE_STAGE(Correlate, correlate)                                                        \
-  PAIRMAT_SOLVE_STAGE(AddCorrelations, add_correlations)                                           \
-  PAIRMAT_SOLVE_STAGE(Project, project)                                                            \
-  PAIRMAT_SOLVE_STAGE(AddShares, add_shares)                                                       \
-  PAIRMAT_SOLVE_STAGE(Expand, expand)                                                              \
-  PAIRMAT_SOLVE_STAGE(MultiplyRows, multiply_rows)                                                 \
-  PAIRMAT_SOLVE_STAGE(MultiplyColumns, multiply_columns)                                           \
-  PAIRMAT_SOLVE_STAGE(Reorder, reorder)
+  PAIRMAT_TEAM_STAGE(SolveLocally, tiles)                                                          \
+  PAIRMAT_TEAM_STAGE(Deflate, deflate)                                                             \
+  PAIRMAT_TEAM_STAGE(AddPanel, add_panel)                                                          \
+  PAIRMAT_TEAM_STAGE(PickRows, pick_rows)                                                          \
+  PAIRMAT_TEAM_STAGE(Whiten, whiten)                                                               \
+  PAIRMAT_TEAM_STAGE(Correlate, correlate)                                                         \
+  PAIRMAT_TEAM_STAGE(AddCorrelations, add_correlations)                                            \
+  PAIRMAT_TEAM_STAGE(Project, project)                                                             \
+  PAIRMAT_TEAM_STAGE(AddShares, add_shares)                                                        \
+  PAIRMAT_TEAM_STAGE(Expand, expand)                                                               \
+  PAIRMAT_TEAM_STAGE(MultiplyRows, multiply_rows)                                                  \
+  PAIRMAT_TEAM_STAGE(MultiplyColumns, multiply_columns)                                            \
+  PAIRMAT_TEAM_STAGE(Reorder, reorder)

@@ -2,7 +2,7 @@
 // 2^l equal runs of the points.
 #pragma once
 
-#include "tiles/solve/team.hpp"
+#include "tiles/team.hpp"
 
 namespace pairmat::solving {
 

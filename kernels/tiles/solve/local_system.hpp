@@ -6,7 +6,7 @@
 // a duplicate has, is left out.
 #pragma once
 
-#include "tiles/solve/team.hpp"
+#include "tiles/team.hpp"
 
 namespace pairmat::solving {
 
@@ -15,7 +15,7 @@ constexpr int most_local_bytes(int architecture) { return (architecture < 80 ? 6
 
 // An index is a point of a batch.
 struct SolveLocally {
-  using Team = solving::Team<kBlockThreads>;
+  using Team = pairmat::Team<kBlockThreads>;
   static constexpr const char* name = "tiles";
   static constexpr int cpu_task = 4;
   static constexpr bool is_dense = true;

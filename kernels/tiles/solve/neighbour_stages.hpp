@@ -176,14 +176,14 @@ struct FindColumns {
 
 }  // namespace pairmat::solving
 
-#define PAIRMAT_NEIGHBOUR_STAGES                 \
-  PAIRMAT_SOLVE_STAGE(CountUp, count_up)         \
-  PAIRMAT_SOLVE_STAGE(ChooseCut, choose_cut)     \
-  PAIRMAT_SOLVE_STAGE(CutKeys, cut_keys)         \
-  PAIRMAT_SOLVE_STAGE(Arrange, arrange)          \
-  PAIRMAT_SOLVE_STAGE(Enclose, enclose)          \
-  PAIRMAT_SOLVE_STAGE(FindNearest, find_nearest) \
-  PAIRMAT_SOLVE_STAGE(SpacingKeys, spacing_keys) \
-  PAIRMAT_SOLVE_STAGE(Invert, invert)            \
-  PAIRMAT_SOLVE_STAGE(ListMembers, list_members) \
-  PAIRMAT_SOLVE_STAGE(FindColumns, find_columns)
+#define PAIRMAT_NEIGHBOUR_STAGES                \
+  PAIRMAT_TEAM_STAGE(CountUp, count_up)         \
+  PAIRMAT_TEAM_STAGE(ChooseCut, choose_cut)     \
+  PAIRMAT_TEAM_STAGE(CutKeys, cut_keys)         \
+  PAIRMAT_TEAM_STAGE(Arrange, arrange)          \
+  PAIRMAT_TEAM_STAGE(Enclose, enclose)          \
+  PAIRMAT_TEAM_STAGE(FindNearest, find_nearest) \
+  PAIRMAT_TEAM_STAGE(SpacingKeys, spacing_keys) \
+  PAIRMAT_TEAM_STAGE(Invert, invert)            \
+  PAIRMAT_TEAM_STAGE(ListMembers, list_members) \
+  PAIRMAT_TEAM_STAGE(FindColumns, find_columns)

@@ -1,7 +1,7 @@
 // A team's product of two factors of any depth, for one square tile of the result.
 #pragma once
 
-#include "tiles/solve/team.hpp"
+#include "tiles/team.hpp"
 
 namespace pairmat::solving {
 

@@ -1,8 +1,8 @@
 // What a Krylov method does to its vectors. Sums are taken in a fixed order.
 #pragma once
 
-#include "tiles/solve/team.hpp"
 #include "tiles/strided.hpp"
+#include "tiles/team.hpp"
 
 namespace pairmat::solving {
 
@@ -133,9 +133,9 @@ struct Transfer {
 
 }  // namespace pairmat::solving
 
-#define PAIRMAT_VECTOR_STAGES                \
-  PAIRMAT_SOLVE_STAGE(Combine, combine)      \
-  PAIRMAT_SOLVE_STAGE(Dot, dot_shares)       \
-  PAIRMAT_SOLVE_STAGE(Measure, measure)      \
-  PAIRMAT_SOLVE_STAGE(FillSigns, fill_signs) \
-  PAIRMAT_SOLVE_STAGE(Transfer, transfer)
+#define PAIRMAT_VECTOR_STAGES               \
+  PAIRMAT_TEAM_STAGE(Combine, combine)      \
+  PAIRMAT_TEAM_STAGE(Dot, dot_shares)       \
+  PAIRMAT_TEAM_STAGE(Measure, measure)      \
+  PAIRMAT_TEAM_STAGE(FillSigns, fill_signs) \
+  PAIRMAT_TEAM_STAGE(Transfer, transfer)

@@ -17,6 +17,13 @@ constexpr int power_of(int base, int exponent) {
 
 using Key = unsigned long;
 
+// Multiples of the golden key, scrambled, pass for random bits.
+inline constexpr Key kGoldenKey = 0x9e3779b97f4a7c15;
+constexpr Key scrambled(Key bits) {
+  bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
+  return (bits ^ bits >> 32) * 0x94d049bb133111eb;
+}
+
 // The box around all points. Its numbers have few digits, so that every box's centre is exact.
 struct Root {
   double origin[kTreeAxes];
@@ -132,6 +139,22 @@ struct GrowArguments {
   TreeArrays tree;
   Range parents;
   Index* places;  // For each parent and octant: whether there is a child, and then where.
+  // For each side and point, how many before it are too wide for smaller boxes. Null: none.
+  const Index* wide_before[2] = {};
+};
+
+struct WideArguments {
+  const double* extents;
+  const int* order;
+  Index* flags;
+  double most;
+};
+
+struct PartnerArguments {
+  TreeArrays tree;
+  Index* places;
+  int* partners;
+  int side;
 };
 
 // Whole numbers, which add up alike in any order.

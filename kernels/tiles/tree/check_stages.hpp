@@ -20,16 +20,14 @@ struct CheckStages {
     }
   }
 
-  // An index is a number of the fields. The signs are the top bit of a multiplicative hash.
+  // An index is a number of the fields.
   static void fill(const FillArguments& a, Index index) {
     const PointArrays& points = a.weights.points;
     const Index point = index % points.stride;
     a.packed[index] = 0;
     if (point >= points.count) return;
     const double size = size_at(a.weights, point, index / points.stride);
-    Key hash = (static_cast<Key>(index) + 1) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
+    const Key hash = scrambled((static_cast<Key>(index) + 1) * kGoldenKey);
     a.packed[index] = size * (a.constant + (hash >> 63 != 0 ? -a.signs : a.signs));
   }
 

@@ -5,18 +5,25 @@
 
 namespace pairmat {
 
-// A basis has two sets of proxy points: its skeleton inside the box, and its checks far outside.
-// The first two lists have proxies for rows, and the last has them for columns.
+// Proxy points stand in for a box. A shared basis has two sets: its skeleton inside the box, and
+// its checks far outside. A box's own basis has only a skeleton, among the box's points.
 enum ListKind : unsigned char {
   kOwnPoints,    // A leaf's points, at its checks.
   kLargeLeaves,  // The points of larger leaves that do not touch a box, at its skeleton.
+  kCousins,      // For own bases: the skeletons of far boxes of its size, at its skeleton.
   kClose,        // Points that may coincide or nearly so: masked, and in double precision.
   kClear,        // The rest of the near field.
   kProxies,      // A leaf's own checks, and the skeletons of smaller boxes that do not touch it.
   kMirrored,     // Clear leaves that list each other. The first of the two sums both ways,
-  kEchoes,       // and the second collects what that left for it.
+  kMirroredCousins,
+  kEchoes,  // and the second collects what that left for it.
+  kCousinEchoes,
   kLists
 };
+
+constexpr ListKind echoes_of(ListKind mirrored) {
+  return mirrored == kMirrored ? kEchoes : kCousinEchoes;
+}
 
 // What a box has to do, as bits.
 enum Duty : unsigned char {
@@ -37,13 +44,13 @@ struct Slot {
 };
 
 struct Proxies {
-  int first;  // Among the proxies of all levels, which are placed about the origin.
+  int first;  // Among the proxies of all levels or boxes.
   int count;
   Slot values;
 };
 
 // Each is named after the side of op(A) whose basis it belongs to.
-struct LevelProxies {
+struct ProxySets {
   Proxies column_checks;  // These two act as rows,
   Proxies row_skeleton;
   Proxies row_checks;  // and these two as columns.
@@ -59,9 +66,9 @@ struct Span {
   bool proxies;
 };
 
-// A mirrored task of another leaf leaves a sum for this leaf's point i at first + i.
+// A mirrored task of another box leaves a sum for this box's row i at first + i.
 struct Echo {
-  Index first;  // Until the lists are complete, this leaf.
+  Index first;  // Until the lists are complete, this box.
   int other;
   int task;  // Among the other's.
 };
@@ -77,13 +84,15 @@ struct Task {
   int box;
 };
 
-// The tasks of each list come first, then the spans of each, and then the sums that are echoed.
+// The tasks of each list come first, then the spans of each, and then the sums that each
+// mirrored list leaves.
 inline constexpr int kEchoedSums = 2 * kLists;
-inline constexpr int kCounts = kEchoedSums + 1;
+inline constexpr int kCounts = kEchoedSums + 2;
 
 struct ListingArguments {
   TreeArrays tree;
-  const LevelProxies* levels;
+  const ProxySets* proxies;  // For each level, placed about the origin, or for each box.
+  bool own_bases;
   Index* places;  // For each kind of count and each box: counted, and then summed up.
   Index* firsts;  // The first place of each kind.
   Task* tasks;
@@ -95,9 +104,11 @@ struct ListingArguments {
   int row_side;
   int task_rows;
   int close_task_rows;
-  int mirrored_task_rows;  // 0: nothing is mirrored.
-  int outputs;             // Numbers for each proxy row, and
-  int inputs;              // for each proxy column.
+  int mirrored_task_rows;
+  bool mirrors_leaves;
+  bool mirrors_cousins;
+  int outputs;  // Numbers for each proxy row, and
+  int inputs;   // for each proxy column.
 };
 
 // A number lies at the sum of each stride times its index.

@@ -14,20 +14,24 @@ class Lister {
       : a_(a), boxes_(a.tree.boxes), id_(id), box_(boxes_[id]) {}
 
   void run() {
-    const LevelProxies& level = a_.levels[box_.level];
+    const ProxySets& own = proxies(id_);
     unsigned duties = (rows(box_).size() > 0 ? kHasRows : 0) |
                       (columns(box_).size() > 0 ? kHasColumns : 0) |
                       (box_.leaf ? kIsLeaf : kIsParent);
     if (box_.level >= kFirstFarLevel) duties |= meet_large_leaves();
+    if (a_.own_bases && own.row_skeleton.count > 0) meet_cousins();
     if (box_.leaf) add_points(kOwnPoints, id_);
     if (box_.leaf && rows(box_).size() > 0) {
-      add_proxies(level.row_checks, id_);
+      add_proxies(kProxies, own.row_checks, id_);
       for (int n = 0; n < Tree::kNeighbours; ++n)
         descend(Tree::distinct_neighbour(a_.tree, id_, n));
     }
     if (Writes) a_.duties[id_] = static_cast<unsigned char>(duties);
-    add_proxy_tasks(kOwnPoints, level.column_checks);
-    add_proxy_tasks(kLargeLeaves, level.row_skeleton);
+    add_proxy_tasks(kOwnPoints, own.column_checks);
+    add_proxy_tasks(kLargeLeaves, own.row_skeleton);
+    add_proxy_tasks(kCousins, own.row_skeleton);
+    add_proxy_tasks(kMirroredCousins, own.row_skeleton);
+    add_proxy_tasks(kCousinEchoes, own.row_skeleton);
     add_point_tasks(kClose);
     add_point_tasks(kClear);
     add_point_tasks(kProxies);
@@ -38,6 +42,9 @@ class Lister {
  private:
   using Tree = TreeStages<D>;
 
+  const ProxySets& proxies(int id) const {
+    return a_.proxies[a_.own_bases ? id : boxes_[id].level];
+  }
   Range rows(const Box& box) const { return box.points[a_.row_side]; }
   Range columns(const Box& box) const { return box.points[1 - a_.row_side]; }
   Index& task_place(ListKind list) const { return a_.places[Index{list} * a_.boxes + id_]; }
@@ -45,29 +52,44 @@ class Lister {
     return a_.places[Index{kLists + list} * a_.boxes + id_];
   }
   Index first_span(ListKind list) const {
-    return span_place(list) - a_.places[Index{list == kEchoes ? kLists + list : kLists} * a_.boxes];
+    return span_place(list) -
+           a_.places[Index{list >= kEchoes ? kLists + kEchoes : kLists} * a_.boxes];
   }
 
   // A leaf with fewer points than its skeleton stands for itself.
-  bool has_few_columns(const Box& box) const {
-    return box.leaf && columns(box).size() <= a_.levels[box.level].column_skeleton.count;
+  bool has_few_columns(int id) const {
+    const Box& box = boxes_[id];
+    return box.leaf && columns(box).size() <= proxies(id).column_skeleton.count;
   }
-  bool has_few_rows(const Box& box) const {
-    return box.leaf && rows(box).size() <= a_.levels[box.level].row_skeleton.count;
+  bool has_few_rows(int id) const {
+    const Box& box = boxes_[id];
+    return box.leaf && rows(box).size() <= proxies(id).row_skeleton.count;
   }
 
   unsigned meet_large_leaves() {
     const int own = rows(box_).size();
-    const bool few_rows = has_few_rows(box_);
+    const bool few_rows = has_few_rows(id_);
     unsigned duties = 0;
     for (int n = 0; n < Tree::kNeighbours; ++n) {
       const int id = Tree::distinct_neighbour(a_.tree, box_.parent, n);
       if (id < 0 || !boxes_[id].leaf || Tree::touch(box_, boxes_[id])) continue;
-      if (own > 0 && few_rows) add_near(id, has_few_columns(box_));
+      if (own > 0 && few_rows) add_near(id, has_few_columns(id_));
       if (own > 0 && !few_rows) add_points(kLargeLeaves, id);
-      if (rows(boxes_[id]).size() > 0 && !has_few_columns(box_)) duties |= kServesLeaves;
+      if (rows(boxes_[id]).size() > 0 && !has_few_columns(id_)) duties |= kServesLeaves;
     }
     return duties | (spans_[kLargeLeaves] > 0 ? kTakesLeaves : 0);
+  }
+
+  void meet_cousins() {
+    Tree::for_each_partner(a_.tree, id_, [&](int id) {
+      if (boxes_[id].level != box_.level) return;
+      if (a_.mirrors_cousins && id < id_) {
+        add_echoes(kCousinEchoes, id, proxies(id).row_skeleton.count);
+      } else {
+        add_proxies(a_.mirrors_cousins ? kMirroredCousins : kCousins, proxies(id).column_skeleton,
+                    id);
+      }
+    });
   }
 
   // Depth first, and back up through the parents, so that it needs no stack.
@@ -79,10 +101,10 @@ class Lister {
         id = child_from(id, 0);
         continue;
       }
-      if (touches || has_few_columns(other)) {
-        add_near(id, touches || has_few_rows(other));
+      if (touches || has_few_columns(id)) {
+        add_near(id, touches || has_few_rows(id));
       } else if (columns(other).size() > 0) {
-        add_proxies(a_.levels[other.level].column_skeleton, id);
+        add_proxies(kProxies, proxies(id).column_skeleton, id);
       }
       id = successor(id, top);
     }
@@ -117,15 +139,19 @@ class Lister {
       one_place = one_place && box_.lower[k] == box_.upper[k];
     }
     if (one_place) return;
-    if (close || !mutual || a_.mirrored_task_rows == 0) {
+    if (close || !mutual || !a_.mirrors_leaves) {
       add_points(close ? kClose : kClear, id);
     } else if (id_ < id) {
       add_points(kMirrored, id);
     } else {
-      for (int task = 0; task * a_.mirrored_task_rows < rows(other).size(); ++task) {
-        if (Writes) a_.echoes[first_span(kEchoes) + spans_[kEchoes]] = {id_, id, task};
-        columns_[kEchoes] = ++spans_[kEchoes];
-      }
+      add_echoes(kEchoes, id, rows(other).size());
+    }
+  }
+
+  void add_echoes(ListKind list, int id, int its_rows) {
+    for (int task = 0; task * a_.mirrored_task_rows < its_rows; ++task) {
+      if (Writes) a_.echoes[first_span(list) + spans_[list]] = {id_, id, task};
+      columns_[list] = ++spans_[list];
     }
   }
 
@@ -134,8 +160,8 @@ class Lister {
     add_span(list, points.begin, points.size(), points.begin, 1, id);
   }
 
-  void add_proxies(const Proxies& proxies, int id) {
-    add_span(kProxies, proxies.first, proxies.count, proxies.values.at(id), a_.inputs, id);
+  void add_proxies(ListKind list, const Proxies& set, int id) {
+    add_span(list, set.first, set.count, set.values.at(id), a_.inputs, id);
   }
 
   void add_span(ListKind list, int first, int count, Index values, int stride, int box) {
@@ -144,7 +170,8 @@ class Lister {
     columns_[list] += count;
     if (Writes) {
       a_.spans[first_span(list) + spans_[list]] = {values - Index{start} * stride, first - start,
-                                                   columns_[list], box, list == kProxies};
+                                                   columns_[list], box,
+                                                   list == kProxies && !a_.own_bases};
     }
     ++spans_[list];
   }
@@ -162,16 +189,18 @@ class Lister {
 
   void add_tasks(ListKind list, int first_row, int count, Index output, int stride) const {
     constexpr int kUnit = 8;  // A GPU takes rows in eights.
-    const int most = list == kClose                   ? a_.close_task_rows
-                     : list == kEchoes                ? kChunk
-                     : list == kMirrored && count > 0 ? a_.mirrored_task_rows
-                                                      : a_.task_rows;
-    const int tasks = (count + most - 1) / most;
-    Index* sums = a_.places + Index{kEchoedSums} * a_.boxes;
+    const bool mirrored = list == kMirrored || list == kMirroredCousins;
+    const int most = list == kClose    ? a_.close_task_rows
+                     : list >= kEchoes ? kChunk
+                     : mirrored        ? a_.mirrored_task_rows
+                                       : a_.task_rows;
+    const int tasks = count == 0 ? 0 : (count + most - 1) / most;
+    const Index* all_sums = a_.places + Index{kEchoedSums} * a_.boxes;
+    Index& sums = a_.places[Index{kEchoedSums + (list == kMirrored ? 0 : 1)} * a_.boxes + id_];
     if (!Writes) {
       task_place(list) = tasks;
       span_place(list) = spans_[list];
-      if (list == kMirrored) sums[id_] = Index{tasks} * columns_[list];
+      if (mirrored) sums = Index{tasks} * columns_[list];
       return;
     }
     const Index units = (count + kUnit - 1) / kUnit;
@@ -180,7 +209,7 @@ class Lister {
       const int end = t + 1 == tasks ? count : static_cast<int>(units * (t + 1) / tasks) * kUnit;
       a_.tasks[task_place(list) + t] = {first_span(list),
                                         output + Index{begin} * stride,
-                                        sums[id_] - sums[0] + Index{t} * columns_[list],
+                                        sums - *all_sums + Index{t} * columns_[list],
                                         columns_[list],
                                         first_row + begin,
                                         end - begin,
@@ -211,7 +240,9 @@ struct ListStages {
   // An index is an echo.
   static void find_echoes(const ListingArguments& a, Index index) {
     Echo& echo = a.echoes[index];
-    const Task& task = a.tasks[a.places[Index{kMirrored} * a.boxes + echo.other] + echo.task];
+    const bool of_leaves = index < a.firsts[kLists + kCousinEchoes] - a.firsts[kLists + kEchoes];
+    const Index list = of_leaves ? kMirrored : kMirroredCousins;
+    const Task& task = a.tasks[a.places[list * a.boxes + echo.other] + echo.task];
     const Span* span = a.spans + task.first_span;
     while (span->box != echo.first) ++span;
     echo.first = task.echoes - span->point;

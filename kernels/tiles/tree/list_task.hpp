@@ -6,8 +6,9 @@
 
 namespace pairmat {
 
-// `Loop` adds masked and replaces to an Interaction's. A masked loop takes coordinates as they are.
-// Others take them from the box's centre, so that single precision resolves a small box anywhere.
+// `Loop` adds masked and replaces to an Interaction's. A masked loop takes coordinates as they are,
+// and so does a kernel that reads the points. Others take them from the box's centre, so that
+// single precision resolves a small box anywhere.
 template <class Loop, class Maths>
 class ListTask {
  public:
@@ -18,6 +19,7 @@ class ListTask {
   using Column = typename Differences<I>::Column;
   static constexpr int D = I::D;
   using Shift = Vector<double, D>;
+  static constexpr bool kAsTheyAre = Loop::masked || I::M::reads == Reads::points;
 
   // The columns that a row leaves out.
   struct Mask {
@@ -30,7 +32,7 @@ class ListTask {
   const Task task;
 
   ListTask(const ListArguments& arguments, Index index) : a(arguments), task(a.tasks[index]) {
-    for (int k = 0; k < D; ++k) centre_[k] = Loop::masked ? 0 : a.boxes[task.box].centre[k];
+    for (int k = 0; k < D; ++k) centre_[k] = kAsTheyAre ? 0 : a.boxes[task.box].centre[k];
   }
 
   bool wanted() const { return a.wanted == nullptr || a.wanted[task.box]; }

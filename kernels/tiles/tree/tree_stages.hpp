@@ -17,7 +17,6 @@ struct TreeStages {
     box.parent = -1;
     settle(a.tree, box, 0);
     for (int n = 0; n < kNeighbours; ++n) a.tree.neighbours[n] = n == kNeighbours / 2 ? 0 : -1;
-    choose_leaves(a, 0);
   }
 
   // An index is an octant of a parent, here and in the next stage.
@@ -55,14 +54,21 @@ struct TreeStages {
     Box& box = a.tree.boxes[id];
     const double limit = a.tree.leaf_size;
     double excess = 0;
+    bool spanned = false;
     for (int n = 0; n < kNeighbours; ++n) {
       const int other = a.tree.neighbours[id * kNeighbours + n];
-      if (other < 0 || a.tree.boxes[other].level != box.level) continue;
-      excess += load_of(a.tree.boxes[other]) - limit;
+      if (other < 0) continue;
+      spanned = spanned || has_wide_points(a, a.tree.boxes[other]);
+      if (a.tree.boxes[other].level == box.level) excess += load_of(a.tree.boxes[other]) - limit;
     }
     const bool small = excess <= 0 && load_of(box) <= 2 * limit;
     const bool inseparable = load_of(box) > limit && has_one_key(a.tree, box);
-    box.leaf = small || inseparable || box.level == a.tree.deepest;
+    box.leaf = small || spanned || inseparable || box.level == a.tree.deepest;
+  }
+
+  // An index is a point.
+  static void flag_wide(const WideArguments& a, Index i) {
+    a.flags[i] = a.extents[a.order[i]] > a.most ? 1 : 0;
   }
 
   static void bound(const GrowArguments& a, Index id) {
@@ -87,15 +93,8 @@ struct TreeStages {
     const int octant = octant_of(box);
     LevelTally sum{};
     if (box.parent < 0) count_pairs(box, box, sum);
-    for (int n = 0; n < kNeighbours && box.parent >= 0; ++n) {
-      const int above = distinct_neighbour(a.tree, box.parent, n);
-      if (above < 0) continue;
-      if (a.tree.boxes[above].leaf) count_pairs(box, a.tree.boxes[above], sum);
-      for (int o = 0; o < kOctants; ++o) {
-        const int other = a.tree.children[Index{above} * kOctants + o];
-        if (other >= 0) count_pairs(box, a.tree.boxes[other], sum);
-      }
-    }
+    for_each_nearby(a.tree, static_cast<int>(id),
+                    [&](int other) { count_pairs(box, a.tree.boxes[other], sum); });
     LevelTally& total = a.tallies[box.level];
     add_to(&total.near_pairs, sum.near_pairs);
     add_to(&total.far_pairs, sum.far_pairs);
@@ -113,6 +112,40 @@ struct TreeStages {
     const Box& box = a.tree.boxes[id];
     a.keys[id] = (box.level * kOctants + octant_of(box)) * 2 + (a.marks[id] ? 0 : 1);
     a.members[id] = static_cast<int>(id);
+  }
+
+  // An index is a box. Its partners that have points of a side are counted, and then written.
+  static void list_partners(const PartnerArguments& a, Index id) {
+    Index count = 0;
+    for_each_partner(a.tree, static_cast<int>(id), [&](int other) {
+      if (a.tree.boxes[other].points[a.side].size() == 0) return;
+      if (a.partners != nullptr) a.partners[a.places[id] + count] = other;
+      ++count;
+    });
+    if (a.partners == nullptr) a.places[id] = count;
+  }
+
+  // The children of the parent's neighbours, and those neighbours that are leaves.
+  template <class Visit>
+  static void for_each_nearby(const TreeArrays& tree, int id, const Visit& visit) {
+    const int parent = tree.boxes[id].parent;
+    for (int n = 0; n < kNeighbours && parent >= 0; ++n) {
+      const int above = distinct_neighbour(tree, parent, n);
+      if (above < 0) continue;
+      if (tree.boxes[above].leaf) visit(above);
+      for (int o = 0; o < kOctants; ++o) {
+        const int other = tree.children[Index{above} * kOctants + o];
+        if (other >= 0) visit(other);
+      }
+    }
+  }
+
+  // Those of them that do not touch the box.
+  template <class Visit>
+  static void for_each_partner(const TreeArrays& tree, int id, const Visit& visit) {
+    for_each_nearby(tree, id, [&](int other) {
+      if (!touch(tree.boxes[id], tree.boxes[other])) visit(other);
+    });
   }
 
   static int octant_of(const Box& box) {
@@ -147,6 +180,16 @@ struct TreeStages {
  private:
   static int size_of(const TreeArrays& tree, const Box& box) {
     return box.points[kSources].size() + (tree.self ? 0 : box.points[kTargets].size());
+  }
+
+  static bool has_wide_points(const GrowArguments& a, const Box& box) {
+    bool any = false;
+    for (int side = 0; side < 2; ++side) {
+      const Index* before = a.wide_before[side];
+      any = any ||
+            (before != nullptr && before[box.points[side].end] != before[box.points[side].begin]);
+    }
+    return any;
   }
 
   // Two sides that share a box count as one of their geometric mean, or half of the larger.

@@ -46,7 +46,8 @@ typedef enum pairmat_precision { PAIRMAT_DOUBLE = 0, PAIRMAT_SINGLE = 1 } pairma
 typedef enum pairmat_method {
   PAIRMAT_AUTO = 0, /* The fastest that keeps the tolerance. */
   PAIRMAT_EXACT = 1,
-  PAIRMAT_MULTIPOLE = 2 /* Wherever it can keep the tolerance, fastest or not. */
+  PAIRMAT_MULTIPOLE = 2, /* These two: wherever they can keep the tolerance, fastest or not. */
+  PAIRMAT_SKELETON = 3
 } pairmat_method;
 
 typedef enum pairmat_operation {
@@ -101,7 +102,7 @@ typedef struct pairmat_correction {
 
 /* Called on the caller's thread about every 0.1 s of a long call. Return nonzero to cancel, which
  * leaves the output undefined and the operator usable. It must not call into the same operator.
- * While a set-up works out multipole tables, the fraction is 0. */
+ * While a set-up works out tables or skeletons, the fraction is 0. */
 typedef int (*pairmat_progress)(void* context, double fraction_done);
 
 /* Everything is copied by pairmat_create. Every call but pairmat_apply waits for the

@@ -17,7 +17,7 @@ from ._linear_map import LinearMap
 from ._setup import Setup, Shared, choice, clouds, host_copies, split_correction
 
 _DERIVATIVES = (None, "normal", "gradient", "value_and_gradient")  # As in pairmat_derivative.
-_METHODS = ("auto", "exact", "multipole")  # As in pairmat_method.
+_METHODS = ("auto", "exact", "multipole", "skeleton")  # As in pairmat_method.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Operator(LinearMap):
         precision: Literal["double", "single"] | None = None,
         device: Any = "auto",
         tolerance: float | None = None,
-        method: Literal["auto", "exact", "multipole"] = "auto",
+        method: Literal["auto", "exact", "multipole", "skeleton"] = "auto",
         applies: int | None = None,
     ) -> None:
         if device == "auto":

@@ -52,6 +52,8 @@ struct Parameter {
 struct Attribute {
   const char* name;
   int width = 1;  // In Reals.
+  bool extent =
+      false;  // It says how far the point reaches, as a radius or the corners of a panel do.
 };
 
 // The numbers of an array parameter. They outlive the kernel, which may keep the list.

@@ -24,7 +24,7 @@ template <class Real>
 struct OnTriangles {
   static constexpr Reads reads = Reads::difference;
   static constexpr int dimension = 3;
-  static constexpr Attribute source_attributes[] = {{"corners", 9}};
+  static constexpr Attribute source_attributes[] = {{"corners", 9, true}};
   using Source = TriangleSource<Real>;
   double factor = 1 / (4 * pi);
 };

@@ -1,0 +1,115 @@
+"""The skeleton method. Usage: python benchmarks/skeleton.py [--json FILE] [SECTION...]
+
+Needs what multipole.py needs; `cpu` and `choice` run without a GPU. Times are milliseconds, with
+points and vectors on the device and code cached.
+"""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import pairmat
+import torch
+from harness import Rows, once, run_sections, seconds
+from multipole import N, beside_exact, charges, cloud, timed_laplace
+
+HALF_SPACE = str(Path(__file__).resolve().parents[1] / "examples/kernels/half_space.hpp")
+# The first is symmetric, and the second is not.
+KERNELS: list[tuple[str, dict[str, float]]] = [
+    (HALF_SPACE, {"permittivity": 4}),
+    ("exp(-(1 + p[2]/4)*r)/r", {}),
+]
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def of_the_points(name: str, count: int, device: str) -> Rows:
+    points = cloud(name, count, device)
+    points[:, 2] += 1  # Above the half space.
+
+    def row(kernel: str, params: dict[str, float]) -> dict[str, Any]:
+        options: dict[str, Any] = dict(params=params, device=device)
+        found = beside_exact(kernel, points, **options)
+        set_up = 1e3 * once(lambda: pairmat.Operator(kernel, points, tolerance=1e-6, **options))
+        exact = found["ms"] * found["over_exact"]
+        return found | {
+            "kernel": Path(kernel).stem if params else kernel,
+            "cloud": name,
+            "set_up": set_up,
+            "in_exact_sums": set_up / exact,
+        }
+
+    yield from itertools.starmap(row, KERNELS)
+
+
+def surface() -> Rows:
+    """Target: 50 times the exact sum, a set-up of at most 3 such sums, and 4,096 bytes a point."""
+    yield from of_the_points("sphere", N, "cuda")
+
+
+def volume() -> Rows:
+    """Target: 20 times the exact sum."""
+    yield from of_the_points("cube", N, "cuda")
+
+
+def cpu() -> Rows:
+    """Target: 8 times the exact sum."""
+    yield from of_the_points("sphere", N // 10, "cpu")
+
+
+def laplace_on_a_sphere(count: int, tolerance: float) -> dict[str, Any]:
+    points = cloud("sphere", count)
+
+    def make() -> pairmat.Operator:
+        return pairmat.Operator("laplace", points, tolerance=tolerance, method="skeleton")
+
+    A = make()
+    return timed_laplace(A, charges(A), points) | {"set_up": 1e3 * once(make)}
+
+
+def h2pack() -> Rows:
+    """Target: 19.4 at an error of 2e-8, a fifth of what H2Pack publishes for 48 cores."""
+    yield laplace_on_a_sphere(1_600_000, 3e-7)
+
+
+def sizes() -> Rows:
+    """Target: at most 15 times the set-up, time and memory for 10 times the points."""
+    for count in (N // 10, N, 10 * N):
+        yield laplace_on_a_sphere(count, 1e-6)
+
+
+def costs_by_method(kernel: str, points: Any, tolerance: float) -> dict[str, tuple[float, float]]:
+    """The seconds of the set-up and of a product."""
+
+    def costs(method: Any) -> tuple[float, float]:
+        def make() -> pairmat.Operator:
+            return pairmat.Operator(kernel, points, tolerance=tolerance, method=method)
+
+        A = make()
+        x = charges(A)
+        if not A.validate(x, max_points=16, bound=2 * tolerance):
+            raise RuntimeError(f"{A} is wrong")
+        return once(make), seconds(lambda: A @ x)
+
+    methods = ["exact", "skeleton"] + ["multipole"] * ("p[" not in kernel)
+    return {method: costs(method) for method in methods}
+
+
+def choice() -> Rows:
+    """Target: the planner's method takes at most 1.3 times the best, set-up included."""
+    counts = (20_000, 60_000, 200_000) if DEVICE == "cuda" else (3_000, 10_000, 30_000)
+    for kernel, name, count, tolerance in itertools.product(
+        ("laplace", KERNELS[1][0]), ("sphere", "cube"), counts, (1e-3, 1e-6)
+    ):
+        points = cloud(name, count, DEVICE)
+        costs = costs_by_method(kernel, points, tolerance)
+        for applies in (1, 10, 100, 1000):
+            A = pairmat.Operator(kernel, points, tolerance=tolerance, applies=applies)
+            totals = {method: first + applies * each for method, (first, each) in costs.items()}
+            chosen, best = A.describe()["method"], min(totals, key=totals.__getitem__)
+            case = dict(kernel=kernel, cloud=name, n=str(count), tolerance=tolerance)
+            case |= dict(applies=str(applies), chosen=chosen, best=best)
+            yield case | {"over_best": totals[chosen] / totals[best]}
+
+
+if __name__ == "__main__":
+    run_sections(__doc__, surface, volume, h2pack, sizes, cpu, choice)

@@ -1,0 +1,40 @@
+// Calls the host's progress callback about every 0.1 s of work that comes in short steps.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "plugin/progress.hpp"
+
+namespace pairmat {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+class Pulse {
+ public:
+  explicit Pulse(const Progress& progress) : progress_{progress.callback, progress.context, 0, 0} {}
+
+  void advance_to(double fraction) { progress_.start = std::max(progress_.start, fraction); }
+  // For a long step, during which the fraction stands still.
+  const Progress& progress() const { return progress_; }
+
+  void beat() {
+    constexpr double kInterval = 0.1;
+    if (!progress_ || since_.seconds() < kInterval) return;
+    progress_.report(0);
+    since_ = {};
+  }
+
+ private:
+  Progress progress_;
+  Stopwatch since_;
+};
+
+}  // namespace pairmat

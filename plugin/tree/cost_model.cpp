@@ -1,0 +1,224 @@
+#include "plugin/tree/cost_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pairmat/kernel/vector.hpp"
+#include "plugin/exact/tuning.hpp"
+#include "tiles/tree/translation.hpp"
+
+namespace pairmat {
+namespace {
+
+// Measured on an H100 and on a processor with AVX-512.
+struct Prices {
+  double multiply_add;  // In a translation.
+  double list_pair;     // A pair in a list, over one in the exact sum's plain loop.
+  double task_rows;     // In a usual mirrored task.
+  double launches;      // Of one product, whatever its size.
+  double set_up;        // Likewise.
+  double table;  // Over the cube of its rank. Less than it takes to work out, since it is cached.
+  double pivoting;   // For each point, over the square of the rank.
+  double skeletons;  // Their set-up, whatever its size.
+};
+constexpr Prices kGpuPrices{1.0 / 9, 1.4, 32, 1.5e8, 2e9, 300, 50, 2e10};
+constexpr Prices kCpuPrices{1.0 / 14, 1.3, 128, 2e5, 3e7, 30, 5, 3e7};
+
+const Prices& prices(bool gpu) { return gpu ? kGpuPrices : kCpuPrices; }
+
+constexpr double kSingleOverDouble = 0.45;
+constexpr double kMirroredOverPlain = 0.55;
+constexpr double kMirroredInLists = 0.7;
+constexpr double kDerivativeLoss = 8;  // Of accuracy, at the same rank.
+constexpr double kOperationsInTheUnit = 40;
+// Sketches take this many pairs for each point, times the rank and some spare columns.
+constexpr double kSampledPairs = 150;
+constexpr double kSpareColumns = 25;
+constexpr double kLeastLeaf = 48;        // Smaller leaves cost more to list than to sum.
+constexpr double kProductsInASetUp = 2;  // The tree, the lists and the check.
+// A translation between far boxes takes about this share of a basis's modes, each way.
+constexpr double kModesThatMeet = 0.45;
+
+}  // namespace
+
+// Only a GPU's compiler shows the count, to which its loop adds about 15.
+double operations_in_a_pair(const Problem& problem, Device& device) {
+  // An integral over a triangle does not vectorise, and takes 150 ns on one core.
+  const bool integrates = problem.kernel.request.source_attributes.contains("corners");
+  const double usual =
+      (integrates ? 5000.0 : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
+  if (!device.facts().gpu()) return usual + 2 * problem.dimension();
+  const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
+  return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
+}
+
+Index usual_rank(const ResolvedKernel& kernel, double error) {
+  const double digits = std::max(-std::log10(error), 1.0) + 0.5;
+  const int dimension = kernel.request.dimension;
+  const double scalar = dimension == 3   ? 5 * digits * digits
+                        : dimension == 2 ? 6 * digits
+                                         : 2 * digits;
+  return static_cast<Index>(scalar + 8) * (kernel.declaration.complex_entries ? 2 : 1) *
+         std::min(kernel.rows(), kernel.columns());
+}
+
+double skeleton_rank(const Problem& problem, double fill) {
+  const double digits = std::max(-std::log10(problem.accuracy.tolerance), 1.0) + 0.5;
+  if (problem.dimension() < 3) return (1 + 1.5 * fill * (problem.dimension() - 1)) * digits + 2;
+  return (1.1 + 2.7 * fill) * digits * digits + 4;
+}
+
+CostModel::CostModel(const Problem& problem, bool gpu) : problem_(problem), gpu_(gpu) {}
+
+void CostModel::assume_general() { general_ = true; }
+
+void CostModel::assume_operations(double operations) {
+  general_ = true;
+  least_pair_ = operations / kOperationsInTheUnit;
+}
+
+double CostModel::pair() const {
+  const ResolvedKernel& kernel = problem_.kernel;
+  return std::max(least_pair_, (kernel.declaration.complex_entries ? 2 : 1) * (general_ ? 1.7 : 1) *
+                                   std::sqrt((kernel.rows() + kernel.columns()) / 2.0));
+}
+
+int CostModel::fields() const {
+  return (problem_.kernel.declaration.complex_entries ? 2 : 1) * problem_.kernel.rows();
+}
+
+bool CostModel::mirrors(double pairs_a_point, int fields) const {
+  const double sums = fields * pairs_a_point / 2 / prices(gpu_).task_rows;
+  return problem_.self() && shares_mirror_image(problem_.kernel) &&
+         sums * (single_ ? sizeof(float) : sizeof(double)) <= kEchoedBytes;
+}
+
+bool CostModel::mirrors(const Tree& tree, int fields) const {
+  return mirrors(tree.near_pairs() / problem_.sources->count(), fields);
+}
+
+double CostModel::list_pair(bool mirrored) const {
+  return pair() * prices(gpu_).list_pair * (mirrored ? kMirroredInLists : 1);
+}
+
+double CostModel::rank() const {
+  const KernelRequest& request = problem_.kernel.request;
+  double error = problem_.accuracy.tolerance;
+  for (const Derivative derivative : {request.at_target, request.at_source}) {
+    if (derivative != Derivative::none) error /= kDerivativeLoss;
+  }
+  return static_cast<double>(usual_rank(problem_.kernel, error)) * (general_ ? 1.3 : 1);
+}
+
+double CostModel::meeting_modes() const { return kModesThatMeet * rank() + kPanelRows / 2.0; }
+
+// Splitting a box of n points in D dimensions spares 3^D n² (1 - 2^-D) pairs, and costs each of its
+// 2^D children 6^D - 3^D translations: the two are equal at 2^D times the rank, in pairs.
+int CostModel::leaf_size() const {
+  const int dimension = problem_.dimension();
+  const auto size = [&](bool mirrored) {
+    const double price = prices(gpu_).multiply_add / list_pair(mirrored);
+    return std::max(std::ldexp(meeting_modes() * std::sqrt(price), dimension), kLeastLeaf);
+  };
+  return static_cast<int>(size(mirrors(power_of(3, dimension) * size(true) / 2, fields())));
+}
+
+double CostModel::exact() const {
+  return pair() * problem_.targets->count() * problem_.sources->count() *
+         (problem_.self() ? kMirroredOverPlain : 1) * (problem_.single ? kSingleOverDouble : 1);
+}
+
+double CostModel::least_multipole() const {
+  const double points = static_cast<double>(problem_.targets->count()) + problem_.sources->count();
+  return prices(gpu_).launches + pair() * points * rank();
+}
+
+double CostModel::multipole(const Tree& tree) const {
+  return multipole(tree, tree.translations() * square(meeting_modes()));
+}
+
+// In a cloud without gaps.
+double CostModel::most_translations(const Tree& tree) const {
+  const int dimension = problem_.dimension();
+  return static_cast<double>(tree.boxes()) * (power_of(6, dimension) - power_of(3, dimension));
+}
+
+// A GPU's group of boxes does the translations that any of them needs, so gaps in a cloud save it
+// only about their square root.
+double CostModel::multipole(const Tree& tree, double multiply_adds) const {
+  if (gpu_ && multiply_adds > 0)
+    multiply_adds *= std::sqrt(most_translations(tree) / tree.translations());
+  return least_multipole() + (tree.near_pairs() * list_pair(mirrors(tree, fields())) +
+                              multiply_adds * prices(gpu_).multiply_add) *
+                                 (single_ ? kSingleOverDouble : 1);
+}
+
+double CostModel::total(double set_up, double product) const {
+  return set_up + (kProductsInASetUp + static_cast<double>(problem_.accuracy.applies)) * product;
+}
+
+double CostModel::exact_total() const {
+  return static_cast<double>(problem_.accuracy.applies) * exact();
+}
+
+double CostModel::multipole_total(double product) const {
+  return total(prices(gpu_).set_up + prices(gpu_).table * std::pow(rank(), 3), product);
+}
+
+double CostModel::affordable_rank() const { return std::cbrt(exact_total() / prices(gpu_).table); }
+
+// Smaller leaves would keep all their points, and larger ones sum pairs that a skeleton spares.
+int CostModel::skeleton_leaf_size() const {
+  return static_cast<int>(std::max(kLeastLeaf, 2 * skeleton_rank(problem_, 0)));
+}
+
+bool CostModel::mirrors_cousins(double cousin_pairs, int fields) const {
+  const double sums = fields * cousin_pairs / 2 / prices(gpu_).task_rows;
+  return problem_.self() && problem_.kernel.symmetric() &&
+         sums * sizeof(double) <= kEchoedCousinBytes * problem_.sources->count();
+}
+
+// A box of a surface has about a fifth of the partners that one of a volume has.
+double CostModel::fill_of(const Tree& tree) const {
+  return std::clamp((tree.translations() / most_translations(tree) - 0.25) / 0.5, 0.0, 1.0);
+}
+
+double CostModel::least_skeleton() const {
+  const double points = static_cast<double>(problem_.targets->count()) + problem_.sources->count();
+  return prices(gpu_).launches + 2 * points * skeleton_rank(problem_, 0) * square(fields());
+}
+
+double CostModel::skeleton(const Tree& tree) const {
+  const double rank = skeleton_rank(problem_, fill_of(tree));
+  double pairs = 0;
+  for (const LevelTally& tally : tree.tallies()) {
+    pairs += std::min(static_cast<double>(tally.translations) * square(rank),
+                      static_cast<double>(tally.far_pairs));
+  }
+  return skeleton(tree, pairs);
+}
+
+double CostModel::skeleton(const Tree& tree, double cousin_pairs) const {
+  return least_skeleton() + tree.near_pairs() * list_pair(mirrors(tree, fields())) +
+         cousin_pairs * list_pair(mirrors_cousins(cousin_pairs, fields()));
+}
+
+double CostModel::skeletons_set_up(double rank) const {
+  const bool one_side = problem_.self() && problem_.kernel.symmetric();
+  const double points = problem_.targets->count() + (one_side ? 0.0 : problem_.sources->count());
+  const double numbers = fields() * rank;
+  return prices(gpu_).skeletons +
+         points *
+             (kSampledPairs * (problem_.kernel.rows() * rank + kSpareColumns) * list_pair(false) +
+              prices(gpu_).pivoting * problem_.kernel.rows() * square(numbers));
+}
+
+double CostModel::least_skeleton_total() const {
+  return total(skeletons_set_up(skeleton_rank(problem_, 0) / 2), least_skeleton());
+}
+
+double CostModel::skeleton_total(const Tree& tree, double product_share) const {
+  return total(skeletons_set_up(skeleton_rank(problem_, fill_of(tree))), product_share * skeleton(tree));
+}
+
+}  // namespace pairmat
