@@ -48,6 +48,7 @@ struct TreeReport {
   int boxes = 0;
   int leaf_size = 0;
   int largest_rank = 0;
+  bool stores_blocks = false;
 };
 
 struct MethodReport {

@@ -88,6 +88,11 @@ std::string list_program(const ResolvedKernel& kernel, bool single, const LoopSh
          (shape.replaces ? "PAIRMAT_STAGE(KernelStages<Loop>, subtract, ListArguments)\n" : "");
 }
 
+std::string record_program(const ResolvedKernel& kernel, const LoopShape& shape) {
+  return around(kernel.source, "tree/kernel_stages.hpp") + loop(kernel, false, shape) +
+         "PAIRMAT_STAGE(KernelStages<Loop>, record, ListArguments)\n";
+}
+
 std::string team_program(const char* header, const char* macro, bool complex) {
   return fmt::format(
       "{}namespace pairmat::solving {{}}\nusing namespace solving;\nusing Value = {};\n{}\n",

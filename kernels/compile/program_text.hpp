@@ -32,6 +32,7 @@ std::string oracle_program(const ResolvedKernel& kernel);
 std::string stages_program(const ResolvedKernel& kernel, bool single);
 std::string tiles_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
 std::string list_program(const ResolvedKernel& kernel, bool single, const LoopShape& shape);
+std::string record_program(const ResolvedKernel& kernel, const LoopShape& shape);
 
 // These need no kernel.
 std::string team_program(const char* header, const char* macro, bool complex);

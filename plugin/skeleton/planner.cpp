@@ -23,7 +23,7 @@ struct SkeletonPlan final : TreePlan {
 
   std::unique_ptr<Pass> make_pass(const PassKind& kind) const override {
     return std::make_unique<skeleton::SkeletonPass>(setting, *tree, kind, of(kind.row_side()),
-                                                    of(kind.column_side()));
+                                                    of(kind.column_side()), blocks[kind.row_side()].get());
   }
 
   int largest_rank() const override {
@@ -31,9 +31,13 @@ struct SkeletonPlan final : TreePlan {
            setting.components(kSources);
   }
 
+  bool stores_blocks() const override { return blocks[kTargets] && blocks[kTargets]->is_complete; }
+
   std::size_t bytes() const override {
-    return tree->bytes() + of(kTargets).store.bytes() +
-           (bases[kSources] ? of(kSources).store.bytes() : 0);
+    std::size_t total = tree->bytes();
+    for (const auto& side : bases) total += side ? side->store.bytes() : 0;
+    for (const auto& side : blocks) total += side ? side->bytes() : 0;
+    return total;
   }
 
   // Each level on each side adds its error to that of the others, and g is the least that any x of
@@ -45,7 +49,10 @@ struct SkeletonPlan final : TreePlan {
     const double allowed = share * problem.accuracy.tolerance * g /
                            std::sqrt(2 * std::max(tree->levels() - kFirstFarLevel, 1)) /
                            kWorstOverOneBox;
-    for (auto& side : bases) side.reset();
+    for (const int side : {kTargets, kSources}) {
+      bases[side].reset();
+      if (costs.storing_pays()) blocks[side] = std::make_unique<BlockStore>(setting, side == kSources);
+    }
     bases[kTargets].emplace(setting, *tree, kTargets, allowed);
     const auto pays = [&] {
       const double pairs = std::sqrt(of(kTargets).cousin_pairs * of(kSources).cousin_pairs);
@@ -59,6 +66,7 @@ struct SkeletonPlan final : TreePlan {
   }
 
   std::optional<skeleton::Bases> bases[2];  // A symmetric kernel has only those of the targets.
+  std::unique_ptr<BlockStore> blocks[2];      // By the side of the rows.
 };
 
 std::optional<Refusal> work_out(SkeletonPlan& plan, const TreePlan* earlier,
@@ -86,7 +94,7 @@ PlanOutcome plan_skeleton(const Problem& problem, Device& device, Queue& queue,
                           const TreePlan* earlier) {
   if (const auto refusal = unfit_for_a_tree(problem, PAIRMAT_SKELETON)) return *refusal;
   CostModel costs(problem, device.facts().gpu());
-  costs.assume_operations(operations_in_a_pair(problem, device));
+  costs.assume_operations(operations_in_a_pair(problem, device), room_for_blocks(device.facts()));
   if (problem.accuracy.method == PAIRMAT_AUTO &&
       costs.least_skeleton_total() >= costs.exact_total())
     return kExactIsFaster;

@@ -5,7 +5,7 @@
 namespace pairmat::skeleton {
 
 SkeletonPass::SkeletonPass(const Setting& setting, const Tree& tree, const PassKind& kind,
-                           const Bases& rows, const Bases& columns)
+                           const Bases& rows, const Bases& columns, BlockStore* blocks)
     : Pass(setting, tree, kind, nullptr),
       rows_(rows),
       columns_(columns),
@@ -17,6 +17,7 @@ SkeletonPass::SkeletonPass(const Setting& setting, const Tree& tree, const PassK
   numbers_ = setting.device.allocate(proxies_.vector_stride * kind.vectors * sizeof(double));
   proxies_.numbers = numbers_.as();
   proxies_.own_bases = true;
+  proxies_.blocks = blocks;
   proxies_.mirrors_cousins =
       CostModel(setting.problem, setting.gpu())
           .mirrors_cousins(rows.cousin_pairs, setting.fields(kind, kind.row_side()));

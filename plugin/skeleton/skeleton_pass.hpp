@@ -11,7 +11,7 @@ class SkeletonPass final : public Pass {
  public:
   // For a symmetric kernel, the rows and the columns have the same bases.
   SkeletonPass(const Setting& setting, const Tree& tree, const PassKind& kind, const Bases& rows,
-               const Bases& columns);
+               const Bases& columns, BlockStore* blocks);
 
   std::size_t bytes() const override { return Pass::bytes() + numbers_.bytes; }
 

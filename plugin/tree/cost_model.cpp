@@ -30,7 +30,11 @@ constexpr double kSingleOverDouble = 0.45;
 constexpr double kMirroredOverPlain = 0.55;
 constexpr double kMirroredInLists = 0.7;
 constexpr double kDerivativeLoss = 8;  // Of accuracy, at the same rank.
+constexpr double kStoredNumber = 5;  // Read from memory, on either device.
+constexpr double kWorthStoring = 3;  // Times less than working it out, which needs no memory.
 constexpr double kOperationsInTheUnit = 40;
+// An integral over a panel loops and does not vectorise: 150 ns on one core, and 0.15 on an H100.
+constexpr double kIntegralOperations = 5000;
 // Sketches take this many pairs for each point, times the rank and some spare columns.
 constexpr double kSampledPairs = 150;
 constexpr double kSpareColumns = 25;
@@ -39,17 +43,25 @@ constexpr double kProductsInASetUp = 2;  // The tree, the lists and the check.
 // A translation between far boxes takes about this share of a basis's modes, each way.
 constexpr double kModesThatMeet = 0.45;
 
+bool integrates(const ResolvedKernel& kernel) {
+  return std::ranges::any_of(kernel.declaration.source_attributes,
+                             [](const auto& attribute) { return attribute.extent && attribute.width > 1; });
+}
+
 }  // namespace
 
 // Only a GPU's compiler shows the count, to which its loop adds about 15.
 double operations_in_a_pair(const Problem& problem, Device& device) {
-  // An integral over a triangle does not vectorise, and takes 150 ns on one core.
-  const bool integrates = problem.kernel.request.source_attributes.contains("corners");
   const double usual =
-      (integrates ? 5000.0 : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
+      (integrates(problem.kernel) ? kIntegralOperations : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
   if (!device.facts().gpu()) return usual + 2 * problem.dimension();
   const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
   return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
+}
+
+// A node's memory is shared with the host's own data, and often with other ranks.
+double room_for_blocks(const DeviceFacts& device) {
+  return static_cast<double>(device.memory_bytes) / (device.gpu() ? 8 : 32);
 }
 
 Index usual_rank(const ResolvedKernel& kernel, double error) {
@@ -72,9 +84,10 @@ CostModel::CostModel(const Problem& problem, bool gpu) : problem_(problem), gpu_
 
 void CostModel::assume_general() { general_ = true; }
 
-void CostModel::assume_operations(double operations) {
+void CostModel::assume_operations(double operations, double room_for_blocks) {
+  room_ = room_for_blocks;
   general_ = true;
-  least_pair_ = operations / kOperationsInTheUnit;
+  least_pair_ = std::max(operations, integrates(problem_.kernel) ? kIntegralOperations : 0) / kOperationsInTheUnit;
 }
 
 double CostModel::pair() const {
@@ -183,6 +196,12 @@ double CostModel::fill_of(const Tree& tree) const {
   return std::clamp((tree.translations() / most_translations(tree) - 0.25) / 0.5, 0.0, 1.0);
 }
 
+double CostModel::stored_pair() const { return kStoredNumber * fields() * problem_.kernel.columns(); }
+
+bool CostModel::storing_pays() const {
+  return problem_.accuracy.applies > 2 && list_pair(false) > kWorthStoring * stored_pair();
+}
+
 double CostModel::least_skeleton() const {
   const double points = static_cast<double>(problem_.targets->count()) + problem_.sources->count();
   return prices(gpu_).launches + 2 * points * skeleton_rank(problem_, 0) * square(fields());
@@ -199,6 +218,10 @@ double CostModel::skeleton(const Tree& tree) const {
 }
 
 double CostModel::skeleton(const Tree& tree, double cousin_pairs) const {
+  const double pairs = tree.near_pairs() + cousin_pairs;
+  if (storing_pays() && pairs * stored_pair() / kStoredNumber * sizeof(double) <= room_) {
+    return least_skeleton() + pairs * (stored_pair() + list_pair(false) / static_cast<double>(problem_.accuracy.applies));
+  }
   return least_skeleton() + tree.near_pairs() * list_pair(mirrors(tree, fields())) +
          cousin_pairs * list_pair(mirrors_cousins(cousin_pairs, fields()));
 }

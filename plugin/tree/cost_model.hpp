@@ -13,6 +13,9 @@ inline constexpr double kEchoedCousinBytes = 4096;
 
 double operations_in_a_pair(const Problem& problem, Device& device);
 
+// The most bytes of stored entries for each direction. It goes by the whole memory, not what is free.
+double room_for_blocks(const DeviceFacts& device);
+
 // About the rank, in real numbers, that a kernel as smooth as 1/r takes.
 Index usual_rank(const ResolvedKernel& kernel, double error);
 
@@ -26,7 +29,7 @@ class CostModel {
   // For kernels that are no power of r, which cost more for each pair and have higher ranks.
   void assume_general();
   // For the skeleton method, whose kernels may be long.
-  void assume_operations(double operations);
+  void assume_operations(double operations, double room_for_blocks);
   void assume_single(bool single) { single_ = single; }
 
   // The mean number of points in neighbouring boxes, above which they are split.
@@ -50,6 +53,7 @@ class CostModel {
   // The same for the skeleton method.
   int skeleton_leaf_size() const;
   bool mirrors_cousins(double cousin_pairs, int fields) const;
+  bool storing_pays() const;
   double skeleton(const Tree& tree) const;
   double skeleton(const Tree& tree, double cousin_pairs) const;
   double least_skeleton_total() const;
@@ -59,6 +63,7 @@ class CostModel {
   double most_translations(const Tree& tree) const;
   double fill_of(const Tree& tree) const;
   double skeletons_set_up(double rank) const;
+  double stored_pair() const;
   double least_skeleton() const;
   double total(double set_up, double product) const;
   double pair() const;
@@ -73,6 +78,7 @@ class CostModel {
   bool single_ = false;
   bool general_ = false;
   double least_pair_ = 0;
+  double room_ = 0;
 };
 
 }  // namespace pairmat

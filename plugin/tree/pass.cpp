@@ -32,7 +32,6 @@ Pass::Pass(const Setting& setting, const Tree& tree, const PassKind& kind,
       in_single_(in_single),
       sides_(tree.layout().sides(kind.transposed)),
       masked_(masked_loop(setting, kind)),
-      clear_(clear_loop(setting, kind, in_single != nullptr)),
       store_(setting.device, setting.queue) {}
 
 void Pass::count_lists() {
@@ -45,11 +44,34 @@ void Pass::count_lists() {
 
 const unsigned char* Pass::write_lists(const ProxyLayout& proxies) {
   proxies_ = &proxies;
+  blocks_ = proxies.blocks;
+  make_lists();
+  if (blocks_ != nullptr && !store_blocks()) {
+    blocks_ = nullptr;
+    make_lists();
+  }
+  return lists_.duties;
+}
+
+bool Pass::store_blocks() {
+  if (blocks_->is_complete) return true;
+  if (!blocks_->make_room(lists_.tasks, firsts_[kLists], room_for_blocks(setting_.device.facts()))) return false;
+  for (const ListKind list : {kLargeLeaves, kCousins, kClose, kClear, kProxies}) {
+    blocks_->record(arguments_for(list, {}, nullptr), firsts_[list], total(list), list == kClose);
+  }
+  return blocks_->is_complete = true;
+}
+
+void Pass::make_lists() {
+  const ProxyLayout& proxies = *proxies_;
   const bool single = in_single_ != nullptr;
+  const bool stored = blocks_ != nullptr;
   CostModel costs(setting_.problem, setting_.gpu());
   costs.assume_single(single);
-  const bool mirrors_leaves = costs.mirrors(tree_, setting_.fields(kind_, kind_.row_side()));
-  if (mirrors_leaves || proxies.mirrors_cousins) mirrored_ = mirrored_loop(setting_, kind_, single);
+  const bool mirrors_leaves = !stored && costs.mirrors(tree_, setting_.fields(kind_, kind_.row_side()));
+  const bool mirrors_cousins = !stored && proxies.mirrors_cousins;
+  if (!stored) clear_ = clear_loop(setting_, kind_, single);
+  if (mirrors_leaves || mirrors_cousins) mirrored_ = mirrored_loop(setting_, kind_, single);
   const Index boxes = tree_.boxes();
   const Buffer places = setting_.device.allocate((kCounts * boxes + 1) * sizeof(Index));
   lists_ = {.tree = tree_.arrays(),
@@ -64,11 +86,11 @@ const unsigned char* Pass::write_lists(const ProxyLayout& proxies) {
             .margin = close_margin(setting_.problem, single),
             .boxes = tree_.boxes(),
             .row_side = kind_.row_side(),
-            .task_rows = clear_.task_rows,
-            .close_task_rows = masked_.task_rows,
+            .task_rows = stored ? kStoredTaskRows : clear_.task_rows,
+            .close_task_rows = stored ? kStoredTaskRows : masked_.task_rows,
             .mirrored_task_rows = mirrored_ ? mirrored_->task_rows : 0,
             .mirrors_leaves = mirrors_leaves,
-            .mirrors_cousins = proxies.mirrors_cousins,
+            .mirrors_cousins = mirrors_cousins,
             .outputs = setting_.components(kind_.row_side()) * setting_.parts(),
             .inputs = setting_.components(kind_.column_side()) * setting_.parts()};
   count_lists();
@@ -90,10 +112,9 @@ const unsigned char* Pass::write_lists(const ProxyLayout& proxies) {
   tree_.stages().run("write_lists", lists_, boxes);
   tree_.stages().run("find_echoes", lists_, echoes);
   setting_.queue.wait();
-  return lists_.duties;
 }
 
-ListArguments Pass::arguments_for(ListKind list, const Run& run) const {
+ListArguments Pass::arguments_for(ListKind list, const PassVectors& vectors, const bool* wanted) const {
   const int parts = setting_.parts();
   const auto at_proxies = [&](int numbers) {
     return ListValues{proxies_->numbers,    numbers, parts, 1, proxies_->vector_stride,
@@ -108,12 +129,12 @@ ListArguments Pass::arguments_for(ListKind list, const Run& run) const {
   a.echoes = lists_.echoes;
   a.echoed = echoed_;
   a.echoed_stride = firsts_[kCounts] - firsts_[kEchoedSums];
-  a.wanted = list == kOwnPoints ? nullptr : run.wanted;
-  a.x = field_values(run.vectors.packed.as<double>(), sides_.columns.stride, lists_.inputs / parts,
+  a.wanted = list == kOwnPoints ? nullptr : wanted;
+  a.x = field_values(vectors.packed.as<double>(), sides_.columns.stride, lists_.inputs / parts,
                      parts);
-  a.y = field_values(list == kProxies ? run.vectors.far_totals() : run.vectors.near_totals(),
+  a.y = field_values(list == kProxies ? vectors.far_totals() : vectors.near_totals(),
                      sides_.rows.stride, lists_.outputs / parts, parts);
-  a.task_rows = masked_.task_rows;
+  a.task_rows = lists_.close_task_rows;
   a.adds = list == kClear || list == kMirrored || list == kEchoes;
   const bool of_cousins = list == kCousins || list == kMirroredCousins || list == kCousinEchoes;
   if (list == kOwnPoints || list == kLargeLeaves || of_cousins) {
@@ -132,6 +153,10 @@ ListArguments Pass::arguments_for(ListKind list, const Run& run) const {
 void Pass::run_list(ListKind list, const Run& run) const {
   const bool mirrored = list == kMirrored || list == kMirroredCousins;
   if (mirrored && !mirrored_) return;
+  if (blocks_ != nullptr) {
+    blocks_->apply(arguments_for(list, run), firsts_[list], total(list), kind_.vectors);
+    return;
+  }
   const ListLoop& loop = mirrored ? *mirrored_ : list == kClose ? masked_ : clear_;
   // For a shared basis the first two lists differ in their tasks alone, and share a launch.
   run.pacer.run(loop.tiles, arguments_for(list, run),
@@ -148,7 +173,7 @@ void Pass::run_near_field(const Run& run) const {
   ListArguments close = arguments_for(kClose, run);
   close.adds = true;
   setting_.queue.launch(masked_.program->program->stage("subtract"), &close, 0,
-                        total(kClose) * masked_.task_rows);
+                        total(kClose) * lists_.close_task_rows);
 }
 
 // The far field is a chain of launches, many too small for a GPU. The near field fills their gaps.

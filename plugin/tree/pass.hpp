@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugin/exact/pacer.hpp"
-#include "plugin/tree/list_loops.hpp"
+#include "plugin/tree/block_store.hpp"
 #include "plugin/tree/pass_vectors.hpp"
 
 namespace pairmat {
@@ -17,6 +17,7 @@ struct ProxyLayout {
   PointArrays columns{};
   void* numbers = nullptr;  // In the pass's precision.
   Index vector_stride = 0;
+  BlockStore* blocks = nullptr;  // For own bases. Null: entries are worked out each time.
 };
 
 class Pass {
@@ -42,7 +43,7 @@ class Pass {
 
   // The layout must outlive the pass. Returns each box's duties.
   const unsigned char* write_lists(const ProxyLayout& proxies);
-  ListArguments arguments_for(ListKind list, const Run& run) const;
+  ListArguments arguments_for(ListKind list, const Run& run) const { return arguments_for(list, run.vectors, run.wanted); }
   // A mirrored list is followed by its echoes.
   void run_list(ListKind list, const Run& run) const;
 
@@ -56,7 +57,10 @@ class Pass {
 
  private:
   Index total(int count) const { return firsts_[count + 1] - firsts_[count]; }
+  ListArguments arguments_for(ListKind list, const PassVectors& vectors, const bool* wanted) const;
   void count_lists();
+  void make_lists();
+  bool store_blocks();
   void run_near_field(const Run& run) const;
 
   const Setting& setting_;
@@ -65,13 +69,14 @@ class Pass {
   const KernelInstance* in_single_;
   const Sides& sides_;
   ListLoop masked_;
-  ListLoop clear_;
+  ListLoop clear_{};
   std::optional<ListLoop> mirrored_;
   DeviceStore store_;
   const ProxyLayout* proxies_ = nullptr;
   ListingArguments lists_{};
   Index firsts_[kCounts + 1] = {};  // Where the places of each kind of count begin.
   void* echoed_ = nullptr;
+  BlockStore* blocks_ = nullptr;
 };
 
 // Boxes whose points come within this many widths are summed in double precision.

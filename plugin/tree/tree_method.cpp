@@ -99,7 +99,7 @@ MethodReport TreeMethod::report() const {
   }
   report.tree = {plan_->method(),      measured_error_, plan_->in_single != nullptr,
                  tree.levels(),        tree.boxes(),    tree.arrays().leaf_size,
-                 plan_->largest_rank()};
+                 plan_->largest_rank(), plan_->stores_blocks()};
   return report;
 }
 

@@ -18,6 +18,7 @@ struct TreePlan {
   virtual pairmat_method method() const = 0;
   virtual std::unique_ptr<Pass> make_pass(const PassKind& kind) const = 0;
   virtual int largest_rank() const = 0;
+  virtual bool stores_blocks() const { return false; }
   virtual std::size_t bytes() const { return tree->bytes(); }
 
   Setting setting;

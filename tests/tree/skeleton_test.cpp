@@ -119,6 +119,27 @@ TEST_P(Skeletons, TheyAreSmallAndTheWorstXKeepsTheTolerance) {
   }
 }
 
+TEST_P(Skeletons, DearEntriesAreStoredWhereProductsRepayThat) {
+  PAIRMAT_SKIP_IF_SANITIZED();
+  constexpr Index kCount = 700;
+  Options options = panels(cloud_named("plummer", kCount), 1, 1e-3);
+  options.correction_pattern = scattered_pattern(kCount, kCount);
+  options.correction_values = Dense::random(options.correction_pattern.row_offsets.back(), 1, false, 6).array();
+  options.correction_replaces = true;
+  const Operator stored = make(options);
+  options.applies = 1;
+  const Operator worked_out = make(options);
+  EXPECT_TRUE(has_far_field(stored));
+  EXPECT_EQ(field(stored.describe(), "/tree/stores_blocks"), "true");
+  EXPECT_EQ(field(worked_out.describe(), "/tree/stores_blocks"), "false");
+  const Operator exact = make(exactly(options));
+  const Dense x = Dense::random(kCount, 1, true);
+  for (const pairmat_operation operation : {PAIRMAT_NO_TRANSPOSE, PAIRMAT_TRANSPOSE}) {
+    EXPECT_TRUE(keeps_promise(stored, exact, operation));
+  }
+  EXPECT_TRUE(within(1e-3, times(stored, x), times(exact, x)));
+}
+
 // No sample of rows would show the few pairs that overlap across far boxes.
 TEST_P(Skeletons, AWidePointKeepsItsNeighboursInTheNearField) {
   Options options = kBySkeletons("r < q.reach ? 1 : 1/r", cloud_named("cube", 6000, 1), 1e-9);

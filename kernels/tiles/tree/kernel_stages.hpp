@@ -73,6 +73,34 @@ struct KernelStages {
     for (int f = 0; f < I::output_fields; ++f) work.store(r, f, -sum[f].raw);
   }
 
+  // Stores the entries of a list, as the products with unit vectors. An index is a row of a task.
+  static void record(const ListArguments& a, Index index) {
+    const Work work(a, index / kStoredTaskRows);
+    const int r = static_cast<int>(index % kStoredTaskRows);
+    if (r >= work.task.rows) return;
+    const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel), typename M::Metric(a.axis_weights)};
+    const Differences<I> geometry{interaction, a.sides};
+    const auto row = work.row(r);
+    const auto mask = a.masks ? work.mask(r) : typename Work::Mask{};
+    double* to = static_cast<double*>(a.stored.entries) + (a.stored.places[index / kStoredTaskRows] + r * I::outputs) * I::parts;
+    const Span* span = work.spans();
+    for (int place = 0; place < work.task.columns; ++place) {
+      if (span->end == place) ++span;
+      const auto column = work.column(*span, place, work.shift(*span));
+      const auto entries = interaction.entries(geometry.pair(row, column), row, column);
+      const bool left_out = a.masks && work.leaves_out(mask, span->point + place);
+      PAIRMAT_UNROLL
+      for (int c = 0; c < I::inputs; ++c) {
+        const auto x = make_vector<I::input_fields>([&](int k) { return Real(k == c ? 1 : 0); });
+        typename I::Output sum{};
+        I::template add<true>(entries, left_out, x, x, sum, sum);
+        PAIRMAT_UNROLL
+        for (int f = 0; f < I::output_fields; ++f) to[f % I::outputs * I::parts + f / I::outputs] = sum[f].raw;
+        to += work.task.rows * I::output_fields;
+      }
+    }
+  }
+
   // An index is a row of a task that collects echoes.
   static void add_echoes(const ListArguments& a, Index index) {
     const Work work(a, index / kChunk);

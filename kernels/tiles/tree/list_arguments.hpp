@@ -121,6 +121,13 @@ struct ListValues {
   bool in_double;  // Else in the loop's precision.
 };
 
+inline constexpr int kStoredTaskRows = 32;
+
+struct StoredBlocks {
+  const Index* places;  // Of each task's entries.
+  void* entries;
+};
+
 // Points are in double precision whatever the loop's is.
 struct ListArguments {
   Sides sides;
@@ -134,10 +141,12 @@ struct ListArguments {
   const void* axis_weights;
   ListValues x;
   ListValues y;
+  StoredBlocks stored;
   int row_step;
   int task_rows;
   bool proxy_rows;
   bool adds;
+  bool masks;  // When entries are stored.
   alignas(16) char kernel[kMostKernelBytes];  // Last, so that a launch sends only what is used.
 };
 
