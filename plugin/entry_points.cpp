@@ -51,10 +51,33 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+// A callback that used the operator which called it would wait for itself.
+class OperatorTurn {
+ public:
+  explicit OperatorTurn(pairmat_operator& op) : op_(op), outer_(innermost) {
+    for (const OperatorTurn* turn = outer_; turn != nullptr; turn = turn->outer_) {
+      if (&turn->op_ == &op) throw Fault(Cause::input, "a callback cannot use the operator that called it");
+    }
+    op.mutex().lock();
+    innermost = this;
+  }
+  OperatorTurn(const OperatorTurn&) = delete;
+  OperatorTurn& operator=(const OperatorTurn&) = delete;
+  ~OperatorTurn() {
+    innermost = outer_;
+    op_.mutex().unlock();
+  }
+
+ private:
+  static inline thread_local const OperatorTurn* innermost = nullptr;
+  pairmat_operator& op_;
+  const OperatorTurn* outer_;
+};
+
 template <class Call>
 pairmat_status on(pairmat_operator* op, const Call& call) noexcept {
   return guarded([&] {
-    const std::scoped_lock turn(required(op, "the operator handle").mutex());
+    const OperatorTurn turn(required(op, "the operator handle"));
     call(*op);
   });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "plugin/solve/sampled_rows.hpp"
 #include "plugin/solve/strategy.hpp"
@@ -121,14 +122,17 @@ class Refinement {
     aim(equation.targets, norms_);
     std::unique_ptr<Krylov> krylov = strategy_.start(equation);
     std::optional<Ending> ending;
-    for (Index steps = 1; !ending; ++steps) {
+    std::deque<Norms> recent;
+    while (!ending) {
       const Health health = krylov->step();
       if (std::exchange(multiplied, false)) {
         record(worst(krylov->residuals()));
         if (!stopped_ && health == Health::well && strategy_.note_product())
           aim(equation.targets, krylov->residuals());
       }
-      ending = ending_after(steps, health, krylov->residuals(), equation.targets);
+      recent.push_back(krylov->residuals());
+      if (std::ssize(recent) > kStallProducts + 1) recent.pop_front();
+      ending = ending_after(recent, health, krylov->residuals(), equation.targets);
     }
     const bool dropped = ending == Ending::outgrown &&
                          worst(krylov->residuals()) > kGainToKeep * worst(norms_) &&
@@ -147,17 +151,17 @@ class Refinement {
     }
   }
 
-  std::optional<Ending> ending_after(Index steps, Health health, const Norms& norms,
+  std::optional<Ending> ending_after(const std::deque<Norms>& recent, Health health, const Norms& norms,
                                      const Norms& targets) const {
     if (health == Health::not_finite) return Ending::not_finite;
     if (health == Health::unsuited) return Ending::unsuited;
     if (std::ranges::equal(norms, targets, std::less_equal{})) return Ending::reached;
     if (health == Health::spent || stopped_ || !has_room()) return Ending::spent;
-    const std::vector<double>& history = report_.history;
-    if (steps > kStallProducts && history.back() > kStallGain * history.end()[-kStallProducts]) {
-      return Ending::stalled;
+    bool stalled = std::ssize(recent) > kStallProducts;
+    for (Index c = 0; c < space_.columns() && stalled; ++c) {
+      stalled = norms[c] <= targets[c] || norms[c] > kStallGain * recent.front()[c];
     }
-    return strategy_.change();
+    return stalled ? Ending::stalled : strategy_.change();
   }
 
   // The candidate passes through the caller's x, so that the residual is that of its own numbers.

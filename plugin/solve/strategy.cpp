@@ -35,6 +35,17 @@ double products_left(std::span<const double> trend, double rtol) {
   return trend.empty() ? INFINITY : std::log(std::max(trend.back() / rtol, 1.1)) / rate_of(trend);
 }
 
+// MINRES takes the pivots' moduli, with which an indefinite A does worse than with no preconditioner.
+bool has_negative_pivots(const Task& task, InverseSize size) {
+  constexpr double kFromRounding = 0.01;  // Of the pivots.
+  const ApproximateInverse inverse = build_inverse(task.problem, task.method, task.device, task.queue, size, false, task.pulse);
+  const std::vector<double> numbers = download<double>(task.queue, inverse.inverse_pivots);
+  const std::size_t step = inverse.is_complex ? 2 : 1;
+  double negative = 0;
+  for (std::size_t k = 0; k < numbers.size(); k += step) negative += numbers[k] < 0 ? 1 : 0;
+  return negative > kFromRounding * static_cast<double>(inverse.rows());
+}
+
 int basis_size(const Task& task) {
   constexpr std::size_t kMost = 200;
   constexpr std::size_t kLeast = 10;
@@ -196,6 +207,11 @@ bool Strategy::adapt(Ending ending, double gain, double residual) {
 void Strategy::climb(double residual) {
   const pairmat_system& system = task_.system;
   const InverseSize size = ladder_.front();
+  if (system.solver == PAIRMAT_MINRES && system.preconditioning == PAIRMAT_PRECONDITION_AUTO &&
+      !report_.preconditioner && has_negative_pivots(task_, size)) {
+    ladder_.clear();
+    return;
+  }
   ladder_.erase(ladder_.begin());
   if (system.preconditioning == PAIRMAT_PRECONDITION_AUTO && (!rival_ || !applier_)) {
     rival_ = {nullptr, speed(), std::ssize(trend()) >= kSlowProducts};
@@ -246,7 +262,7 @@ void Strategy::find_stand_in(double products, double residual) {
   if (!stand_in_) return;
   const StandInReport earlier = report_.stand_in.value_or(StandInReport{});
   report_.stand_in = {stand_in_->report.tolerance, earlier.products,
-                      earlier.setup_seconds + stand_in_->report.setup_seconds};
+                      earlier.setup_seconds + stand_in_->report.setup_seconds, stand_in_->report.method};
 }
 
 // Without a preconditioner, only a shift says anything about the inverse.

@@ -89,7 +89,7 @@ std::string SolveReport::complaint() const {
       why = "it reached the limit on iterations; raise that, or go on from this x as a first guess";
       break;
     case PAIRMAT_STAGNATED:
-      why =
+      why = sampled_residual ? "it stagnated, so A may be too near singular, or its products too coarse, for this rtol; lower the operator's tolerance, add a shift, or raise rtol" :
           "it stagnated, so A may be too near singular for this rtol and precision; add a shift, "
           "raise rtol, or use double precision";
       break;
