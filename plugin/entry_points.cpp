@@ -56,7 +56,8 @@ class OperatorTurn {
  public:
   explicit OperatorTurn(pairmat_operator& op) : op_(op), outer_(innermost) {
     for (const OperatorTurn* turn = outer_; turn != nullptr; turn = turn->outer_) {
-      if (&turn->op_ == &op) throw Fault(Cause::input, "a callback cannot use the operator that called it");
+      if (&turn->op_ == &op)
+        throw Fault(Cause::input, "a callback cannot use the operator that called it");
     }
     op.mutex().lock();
     innermost = this;

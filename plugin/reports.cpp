@@ -65,7 +65,7 @@ Json tree_json(const std::optional<TreeReport>& report) {
           {"boxes", report->boxes},
           {"leaf_size", report->leaf_size},
           {"largest_rank", report->largest_rank},
- {"stores_blocks", report->stores_blocks}};
+          {"stores_blocks", report->stores_blocks}};
 }
 
 Json inverse_json(const solving::InverseReport& report) {

@@ -3,90 +3,137 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugin/skeleton/skeleton_pass.hpp"
+#include "plugin/skeleton/skeletons.hpp"
 #include "plugin/tree/tree_planner.hpp"
 
 namespace pairmat {
 namespace {
 
-// Neighbouring boxes err on the same far points. Set from searches for the worst x.
-constexpr double kWorstOverOneBox = 1.5;
+using skeleton::Skeletons;
+
+// A row of the error is no longer than the tolerance allows, but its product with random signs can
+// be a few times that. The second is for the root mean square of all rows.
+constexpr double kLargestDifference = 2;
+constexpr double kTypicalDifference = 0.5;
+constexpr double kRounding = 1e-13;
 
 struct SkeletonPlan final : TreePlan {
   using TreePlan::TreePlan;
 
   pairmat_method method() const override { return PAIRMAT_SKELETON; }
 
-  const skeleton::Bases& of(int side) const {
-    return bases[side] ? *bases[side] : *bases[kTargets];
-  }
-
   std::unique_ptr<Pass> make_pass(const PassKind& kind) const override {
-    return std::make_unique<skeleton::SkeletonPass>(setting, *tree, kind, of(kind.row_side()),
-                                                    of(kind.column_side()), blocks[kind.row_side()].get());
+    return skeletons->make_pass(kind, blocks[kind.row_side()].get());
   }
 
   int largest_rank() const override {
-    return std::ranges::max(of(kSources).boxes, {}, &skeleton::BoxBasis::kept).kept *
+    return std::ranges::max(skeletons->of(kSources).boxes, {}, &skeleton::BoxBasis::kept).kept *
            setting.components(kSources);
   }
 
   bool stores_blocks() const override { return blocks[kTargets] && blocks[kTargets]->is_complete; }
 
   std::size_t bytes() const override {
-    std::size_t total = tree->bytes();
-    for (const auto& side : bases) total += side ? side->store.bytes() : 0;
+    std::size_t total = tree->bytes() + skeletons->bytes();
     for (const auto& side : blocks) total += side ? side->bytes() : 0;
     return total;
   }
 
-  // Each level on each side adds its error to that of the others, and g is the least that any x of
-  // length 1 is allowed. Returns whether the bases pay.
-  bool find_bases(const CostModel& costs) {
-    const Problem& problem = setting.problem;
-    const double g = typical_row * std::sqrt(static_cast<double>(problem.rows()) /
-                                             static_cast<double>(problem.columns()));
-    const double allowed = share * problem.accuracy.tolerance * g /
-                           std::sqrt(2 * std::max(tree->levels() - kFirstFarLevel, 1)) /
-                           kWorstOverOneBox;
-    for (const int side : {kTargets, kSources}) {
-      bases[side].reset();
-      if (costs.storing_pays()) blocks[side] = std::make_unique<BlockStore>(setting, side == kSources);
-    }
-    bases[kTargets].emplace(setting, *tree, kTargets, allowed);
-    const auto pays = [&] {
-      const double pairs = std::sqrt(of(kTargets).cousin_pairs * of(kSources).cousin_pairs);
-      return problem.accuracy.method != PAIRMAT_AUTO ||
-             costs.skeleton(*tree, pairs) < costs.exact();
-    };
-    // Where the points are the same, one side tells of the other.
-    if (problem.self() && (problem.kernel.symmetric() || !pays())) return pays();
-    bases[kSources].emplace(setting, *tree, kSources, allowed);
-    return pays();
-  }
-
-  std::optional<skeleton::Bases> bases[2];  // A symmetric kernel has only those of the targets.
-  std::unique_ptr<BlockStore> blocks[2];      // By the side of the rows.
+  std::unique_ptr<Skeletons> skeletons;
+  std::unique_ptr<BlockStore> blocks[2];  // By the side of the rows.
 };
 
-std::optional<Refusal> work_out(SkeletonPlan& plan, const TreePlan* earlier,
-                                const CostModel& costs) {
-  TreePlanner steps(plan, earlier);
-  steps.heed_extents();
-  const auto cost = [&](const Tree& tree) { return costs.skeleton(tree); };
-  const auto pays = [&](const Tree& tree) {
-    return costs.skeleton_total(tree) < costs.exact_total();
-  };
-  if (!steps.choose_tree(costs.skeleton_leaf_size(), cost, pays)) return kExactIsFaster;
-  if (!steps.sum_rows_exactly()) return "the kernel is not finite between some points";
-  for (int attempt = 0; attempt < TreePlanner::kAttempts; ++attempt) {
-    if (!plan.find_bases(costs)) return "the kernel's far field compresses too little to pay";
-    plan.first_pass = plan.make_pass({});
-    if (steps.passes_check()) return std::nullopt;
-    plan.share /= TreePlanner::kTightening;
+class SkeletonPlanner {
+ public:
+  SkeletonPlanner(SkeletonPlan& plan, const TreePlan* earlier, const CostModel& costs)
+      : plan_(plan), problem_(plan.setting.problem), costs_(costs), steps_(plan, earlier) {}
+
+  std::optional<Refusal> run() {
+    steps_.heed_extents();
+    const auto cost = [&](const Tree& tree) { return costs_.skeleton(tree); };
+    const auto pays = [&](const Tree& tree) {
+      return costs_.skeleton_total(tree) < costs_.exact_total();
+    };
+    if (!steps_.choose_tree(costs_.skeleton_leaf_size(), cost, pays)) return kExactIsFaster;
+    if (!steps_.sum_rows_exactly()) return "the kernel is not finite between some points";
+    for (int attempt = 0; attempt < TreePlanner::kAttempts; ++attempt) {
+      plan_.skeletons.reset();
+      plan_.skeletons = skeletons_on(plan_.tree);
+      if (!plan_.skeletons->pay()) return "the kernel's far field compresses too little to pay";
+      for (const int side : {kTargets, kSources}) {
+        if (costs_.storing_pays())
+          plan_.blocks[side] = std::make_unique<BlockStore>(plan_.setting, side == kSources);
+      }
+      plan_.first_pass = plan_.make_pass({});
+      if (!steps_.passes_check()) {
+        plan_.share /= TreePlanner::kTightening;
+      } else if (is_confirmed()) {
+        return std::nullopt;
+      } else if (plan_.first_pass) {
+        return "the kernel has features too narrow for skeletons to sample";
+      }
+    }
+    return steps_.failure();
   }
-  return steps.failure();
-}
+
+ private:
+  // The least that the tolerance allows any x of length 1.
+  double allowed() const {
+    return problem_.accuracy.tolerance * plan_.typical_row *
+           std::sqrt(static_cast<double>(problem_.rows()) /
+                     static_cast<double>(problem_.columns()));
+  }
+
+  std::unique_ptr<Skeletons> skeletons_on(std::shared_ptr<const Tree> tree) const {
+    return std::make_unique<Skeletons>(plan_.setting, std::move(tree), plan_.share * allowed(),
+                                       [&](const Tree& its, double pairs) {
+                                         return problem_.accuracy.method != PAIRMAT_AUTO ||
+                                                costs_.skeleton(its, pairs) < costs_.exact();
+                                       });
+  }
+
+  bool agree(const std::vector<double>& a, const std::vector<double>& b) const {
+    if (a.size() != b.size()) return false;
+    double squares = 0;
+    for (std::size_t k = 0; k < a.size(); ++k) {
+      if (a[k] == b[k]) continue;
+      const double difference = std::abs(a[k] - b[k]) / (allowed() + kRounding * std::abs(a[k]));
+      if (!(difference <= kLargestDifference)) return false;
+      squares += square(difference);
+    }
+    return squares <= square(kTypicalDifference) * static_cast<double>(a.size());
+  }
+
+  // Samples can miss a feature of a few rows, columns or pairs, and so can the check of sampled
+  // rows. Skeletons on boxes of another size miss other things, so the two are compared on all
+  // rows. If a third tree sides with the second, the plan moves to it, and is left without a pass.
+  bool is_confirmed() {
+    if (plan_.tree->levels() <= kFirstFarLevel) return true;
+    const std::vector<double> own = plan_.skeletons->fingerprint(plan_.first_pass.get());
+    if (agree(own, confirmed_)) return true;
+    const auto fingerprint_on = [&](const std::shared_ptr<const Tree>& tree) {
+      const std::unique_ptr<Skeletons> other = skeletons_on(tree);
+      return other->pay() ? other->fingerprint(nullptr) : std::vector<double>();
+    };
+    const std::vector<double> second = fingerprint_on(steps_.other_tree(1));
+    if (agree(own, second)) return true;
+    const std::shared_ptr<const Tree> tree = steps_.other_tree(2);
+    const std::vector<double> third = fingerprint_on(tree);
+    if (agree(own, third)) return true;
+    if (confirmed_.empty() && !second.empty() && agree(second, third)) {
+      confirmed_ = second;
+      plan_.first_pass.reset();
+      steps_.adopt(tree);
+    }
+    return false;
+  }
+
+  SkeletonPlan& plan_;
+  const Problem& problem_;
+  const CostModel& costs_;
+  TreePlanner steps_;
+  std::vector<double> confirmed_;  // A fingerprint that two other trees have agreed on.
+};
 
 }  // namespace
 
@@ -99,8 +146,8 @@ PlanOutcome plan_skeleton(const Problem& problem, Device& device, Queue& queue,
       costs.least_skeleton_total() >= costs.exact_total())
     return kExactIsFaster;
   auto plan = std::make_unique<SkeletonPlan>(problem, device, queue, earlier);
-  const std::optional<Refusal> refusal =
-      work_out(*plan, dynamic_cast<const SkeletonPlan*>(earlier), costs);
+  SkeletonPlanner planner(*plan, dynamic_cast<const SkeletonPlan*>(earlier), costs);
+  const std::optional<Refusal> refusal = planner.run();
   queue.wait();
   if (refusal) return *refusal;
   return plan;

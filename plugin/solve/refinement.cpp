@@ -151,8 +151,8 @@ class Refinement {
     }
   }
 
-  std::optional<Ending> ending_after(const std::deque<Norms>& recent, Health health, const Norms& norms,
-                                     const Norms& targets) const {
+  std::optional<Ending> ending_after(const std::deque<Norms>& recent, Health health,
+                                     const Norms& norms, const Norms& targets) const {
     if (health == Health::not_finite) return Ending::not_finite;
     if (health == Health::unsuited) return Ending::unsuited;
     if (std::ranges::equal(norms, targets, std::less_equal{})) return Ending::reached;

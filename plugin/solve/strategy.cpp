@@ -35,10 +35,12 @@ double products_left(std::span<const double> trend, double rtol) {
   return trend.empty() ? INFINITY : std::log(std::max(trend.back() / rtol, 1.1)) / rate_of(trend);
 }
 
-// MINRES takes the pivots' moduli, with which an indefinite A does worse than with no preconditioner.
+// MINRES takes the pivots' moduli, with which an indefinite A does worse than with no
+// preconditioner.
 bool has_negative_pivots(const Task& task, InverseSize size) {
   constexpr double kFromRounding = 0.01;  // Of the pivots.
-  const ApproximateInverse inverse = build_inverse(task.problem, task.method, task.device, task.queue, size, false, task.pulse);
+  const ApproximateInverse inverse =
+      build_inverse(task.problem, task.method, task.device, task.queue, size, false, task.pulse);
   const std::vector<double> numbers = download<double>(task.queue, inverse.inverse_pivots);
   const std::size_t step = inverse.is_complex ? 2 : 1;
   double negative = 0;
@@ -139,6 +141,11 @@ double Strategy::speed() const { return rate_of(trend()) / step_cost(); }
 
 double Strategy::next_set_up() const { return task_.costs.inverse_set_up(ladder_.front()); }
 
+// Once there has been a preconditioner, which MINRES by name gets only for such a matrix.
+bool Strategy::seems_definite() const {
+  return report_.solver == PAIRMAT_CG || task_.system.solver == PAIRMAT_MINRES;
+}
+
 bool Strategy::should_climb() const {
   if (ladder_.empty()) return false;
   const auto done = static_cast<double>(trend().size());
@@ -154,7 +161,7 @@ bool Strategy::should_climb() const {
   const double patience = (spent_ + step + own_product_cost_) / (spent_on_set_ups_ + set_up);
   if (!report_.preconditioner) return worthwhile && patience >= kFirstPatience;
   if (done < kLeastTrend) return false;
-  if (pressed && report_.solver == PAIRMAT_CG) return true;
+  if (pressed && seems_definite()) return true;
   const bool ahead = 2 * (spent_ + spent_on_set_ups_ + set_up + left * step) < plain_forecast_;
   return worthwhile &&
          (ahead ? done * step >= kEagerPatience * set_up : patience >= kLaterPatience);
@@ -163,7 +170,7 @@ bool Strategy::should_climb() const {
 bool Strategy::should_swap() const {
   if (!rival_ || std::ssize(trend()) < turn_length_) return false;
   const double left = products_left(trend(), report_.rtol);
-  const bool in_doubt = !rival_->tried && report_.solver != PAIRMAT_CG && left > kSlowProducts;
+  const bool in_doubt = !rival_->tried && !seems_definite() && left > kSlowProducts;
   return in_doubt || (speed() < rival_->speed && left > kFirstTurn);
 }
 
@@ -262,7 +269,8 @@ void Strategy::find_stand_in(double products, double residual) {
   if (!stand_in_) return;
   const StandInReport earlier = report_.stand_in.value_or(StandInReport{});
   report_.stand_in = {stand_in_->report.tolerance, earlier.products,
-                      earlier.setup_seconds + stand_in_->report.setup_seconds, stand_in_->report.method};
+                      earlier.setup_seconds + stand_in_->report.setup_seconds,
+                      stand_in_->report.method};
 }
 
 // Without a preconditioner, only a shift says anything about the inverse.

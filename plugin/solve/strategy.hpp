@@ -61,6 +61,7 @@ class Strategy {
   double step_cost() const;
   double speed() const;
   double next_set_up() const;
+  bool seems_definite() const;
   bool should_climb() const;
   bool should_swap() const;
   void climb(double residual);

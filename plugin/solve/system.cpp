@@ -89,9 +89,12 @@ std::string SolveReport::complaint() const {
       why = "it reached the limit on iterations; raise that, or go on from this x as a first guess";
       break;
     case PAIRMAT_STAGNATED:
-      why = sampled_residual ? "it stagnated, so A may be too near singular, or its products too coarse, for this rtol; lower the operator's tolerance, add a shift, or raise rtol" :
-          "it stagnated, so A may be too near singular for this rtol and precision; add a shift, "
-          "raise rtol, or use double precision";
+      why = sampled_residual
+                ? "it stagnated, so A may be too near singular, or its products too coarse, for "
+                  "this rtol; lower the operator's tolerance, add a shift, or raise rtol"
+                : "it stagnated, so A may be too near singular for this rtol and precision; add a "
+                  "shift, "
+                  "raise rtol, or use double precision";
       break;
     case PAIRMAT_BREAKDOWN:
       why = solver == PAIRMAT_CG ? "CG broke down, since A is not Hermitian and definite; let the "

@@ -30,8 +30,8 @@ constexpr double kSingleOverDouble = 0.45;
 constexpr double kMirroredOverPlain = 0.55;
 constexpr double kMirroredInLists = 0.7;
 constexpr double kDerivativeLoss = 8;  // Of accuracy, at the same rank.
-constexpr double kStoredNumber = 5;  // Read from memory, on either device.
-constexpr double kWorthStoring = 3;  // Times less than working it out, which needs no memory.
+constexpr double kStoredNumber = 5;    // Read from memory, on either device.
+constexpr double kWorthStoring = 3;    // Times less than working it out, which needs no memory.
 constexpr double kOperationsInTheUnit = 40;
 // An integral over a panel loops and does not vectorise: 150 ns on one core, and 0.15 on an H100.
 constexpr double kIntegralOperations = 5000;
@@ -44,16 +44,17 @@ constexpr double kProductsInASetUp = 2;  // The tree, the lists and the check.
 constexpr double kModesThatMeet = 0.45;
 
 bool integrates(const ResolvedKernel& kernel) {
-  return std::ranges::any_of(kernel.declaration.source_attributes,
-                             [](const auto& attribute) { return attribute.extent && attribute.width > 1; });
+  return std::ranges::any_of(kernel.declaration.source_attributes, [](const auto& attribute) {
+    return attribute.extent && attribute.width > 1;
+  });
 }
 
 }  // namespace
 
 // Only a GPU's compiler shows the count, to which its loop adds about 15.
 double operations_in_a_pair(const Problem& problem, Device& device) {
-  const double usual =
-      (integrates(problem.kernel) ? kIntegralOperations : 30.0) * problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
+  const double usual = (integrates(problem.kernel) ? kIntegralOperations : 30.0) *
+                       problem.kernel.rows() * (problem.is_complex() ? 2 : 1);
   if (!device.facts().gpu()) return usual + 2 * problem.dimension();
   const Source source{stages_program(problem.kernel, problem.single), problem.line_info};
   return operations_in(load_program(device, source)->compiled) + problem.dimension() + 15;
@@ -87,7 +88,8 @@ void CostModel::assume_general() { general_ = true; }
 void CostModel::assume_operations(double operations, double room_for_blocks) {
   room_ = room_for_blocks;
   general_ = true;
-  least_pair_ = std::max(operations, integrates(problem_.kernel) ? kIntegralOperations : 0) / kOperationsInTheUnit;
+  least_pair_ = std::max(operations, integrates(problem_.kernel) ? kIntegralOperations : 0) /
+                kOperationsInTheUnit;
 }
 
 double CostModel::pair() const {
@@ -196,7 +198,9 @@ double CostModel::fill_of(const Tree& tree) const {
   return std::clamp((tree.translations() / most_translations(tree) - 0.25) / 0.5, 0.0, 1.0);
 }
 
-double CostModel::stored_pair() const { return kStoredNumber * fields() * problem_.kernel.columns(); }
+double CostModel::stored_pair() const {
+  return kStoredNumber * fields() * problem_.kernel.columns();
+}
 
 bool CostModel::storing_pays() const {
   return problem_.accuracy.applies > 2 && list_pair(false) > kWorthStoring * stored_pair();
@@ -220,7 +224,9 @@ double CostModel::skeleton(const Tree& tree) const {
 double CostModel::skeleton(const Tree& tree, double cousin_pairs) const {
   const double pairs = tree.near_pairs() + cousin_pairs;
   if (storing_pays() && pairs * stored_pair() / kStoredNumber * sizeof(double) <= room_) {
-    return least_skeleton() + pairs * (stored_pair() + list_pair(false) / static_cast<double>(problem_.accuracy.applies));
+    return least_skeleton() +
+           pairs *
+               (stored_pair() + list_pair(false) / static_cast<double>(problem_.accuracy.applies));
   }
   return least_skeleton() + tree.near_pairs() * list_pair(mirrors(tree, fields())) +
          cousin_pairs * list_pair(mirrors_cousins(cousin_pairs, fields()));
@@ -230,8 +236,9 @@ double CostModel::skeletons_set_up(double rank) const {
   const bool one_side = problem_.self() && problem_.kernel.symmetric();
   const double points = problem_.targets->count() + (one_side ? 0.0 : problem_.sources->count());
   const double numbers = fields() * rank;
+  constexpr double kTrees = 2;  // The second confirms the first.
   return prices(gpu_).skeletons +
-         points *
+         kTrees * points *
              (kSampledPairs * (problem_.kernel.rows() * rank + kSpareColumns) * list_pair(false) +
               prices(gpu_).pivoting * problem_.kernel.rows() * square(numbers));
 }
@@ -241,7 +248,8 @@ double CostModel::least_skeleton_total() const {
 }
 
 double CostModel::skeleton_total(const Tree& tree, double product_share) const {
-  return total(skeletons_set_up(skeleton_rank(problem_, fill_of(tree))), product_share * skeleton(tree));
+  return total(skeletons_set_up(skeleton_rank(problem_, fill_of(tree))),
+               product_share * skeleton(tree));
 }
 
 }  // namespace pairmat

@@ -13,7 +13,8 @@ inline constexpr double kEchoedCousinBytes = 4096;
 
 double operations_in_a_pair(const Problem& problem, Device& device);
 
-// The most bytes of stored entries for each direction. It goes by the whole memory, not what is free.
+// The most bytes of stored entries for each direction. It goes by the whole memory, not what is
+// free.
 double room_for_blocks(const DeviceFacts& device);
 
 // About the rank, in real numbers, that a kernel as smooth as 1/r takes.

@@ -65,8 +65,13 @@ void GivenPoints::find_extents(const Setting& setting) {
         }
       }
     }
-    if (!values.empty())
-      extents[side] = {upload(setting.device, setting.queue, values), std::ranges::max(values)};
+    if (values.empty()) continue;
+    // In a formula an extent is only a guess, and one as wide as the cloud is likely no length.
+    const double largest = std::ranges::max(values);
+    double span = 0;
+    for (int k = 0; k < kTreeAxes; ++k) span = std::max(span, upper[k] - lower[k]);
+    if (setting.problem.kernel.form == KernelForm::expression && 8 * largest > span) continue;
+    extents[side] = {upload(setting.device, setting.queue, values), largest};
   }
 }
 

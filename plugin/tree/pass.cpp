@@ -55,7 +55,8 @@ const unsigned char* Pass::write_lists(const ProxyLayout& proxies) {
 
 bool Pass::store_blocks() {
   if (blocks_->is_complete) return true;
-  if (!blocks_->make_room(lists_.tasks, firsts_[kLists], room_for_blocks(setting_.device.facts()))) return false;
+  if (!blocks_->make_room(lists_.tasks, firsts_[kLists], room_for_blocks(setting_.device.facts())))
+    return false;
   for (const ListKind list : {kLargeLeaves, kCousins, kClose, kClear, kProxies}) {
     blocks_->record(arguments_for(list, {}, nullptr), firsts_[list], total(list), list == kClose);
   }
@@ -68,7 +69,8 @@ void Pass::make_lists() {
   const bool stored = blocks_ != nullptr;
   CostModel costs(setting_.problem, setting_.gpu());
   costs.assume_single(single);
-  const bool mirrors_leaves = !stored && costs.mirrors(tree_, setting_.fields(kind_, kind_.row_side()));
+  const bool mirrors_leaves =
+      !stored && costs.mirrors(tree_, setting_.fields(kind_, kind_.row_side()));
   const bool mirrors_cousins = !stored && proxies.mirrors_cousins;
   if (!stored) clear_ = clear_loop(setting_, kind_, single);
   if (mirrors_leaves || mirrors_cousins) mirrored_ = mirrored_loop(setting_, kind_, single);
@@ -114,7 +116,8 @@ void Pass::make_lists() {
   setting_.queue.wait();
 }
 
-ListArguments Pass::arguments_for(ListKind list, const PassVectors& vectors, const bool* wanted) const {
+ListArguments Pass::arguments_for(ListKind list, const PassVectors& vectors,
+                                  const bool* wanted) const {
   const int parts = setting_.parts();
   const auto at_proxies = [&](int numbers) {
     return ListValues{proxies_->numbers,    numbers, parts, 1, proxies_->vector_stride,

@@ -43,7 +43,9 @@ class Pass {
 
   // The layout must outlive the pass. Returns each box's duties.
   const unsigned char* write_lists(const ProxyLayout& proxies);
-  ListArguments arguments_for(ListKind list, const Run& run) const { return arguments_for(list, run.vectors, run.wanted); }
+  ListArguments arguments_for(ListKind list, const Run& run) const {
+    return arguments_for(list, run.vectors, run.wanted);
+  }
   // A mirrored list is followed by its echoes.
   void run_list(ListKind list, const Run& run) const;
 

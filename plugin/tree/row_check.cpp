@@ -69,6 +69,21 @@ void RowCheck::fill(const PassVectors& vectors, double constant, double signs) c
                      sides_.columns.stride * setting_.fields(kind_, side));
 }
 
+std::vector<double> RowCheck::all_rows(const Pass& pass) const {
+  const PassVectors vectors(setting_, tree_, kind_);
+  const int side = kind_.column_side();
+  tree_.stages().run("fill", FillArguments{sizes_of(side), vectors.packed.as<double>(), 0, 1, true},
+                     sides_.columns.stride * setting_.fields(kind_, side));
+  pass.run(vectors, nullptr, {});
+  const Index size = Index{output_fields_} * sides_.rows.count;
+  const Buffer rows = setting_.device.allocate(size * sizeof(double));
+  tree_.stages().run("unsort",
+                     UnsortArguments{sizes_of(kind_.row_side()), vectors.near_totals(),
+                                     vectors.far_totals(), rows.as<double>()},
+                     size);
+  return download<double>(setting_.queue, rows);
+}
+
 SampledRows RowCheck::exact_rows(const PassVectors& vectors) const {
   ListArguments arguments = list_arguments(*setting_.kernel);
   arguments.sides = sides_;

@@ -2,8 +2,7 @@
 // The rows are those of left * K * weights, with each diagonal over its largest size.
 #pragma once
 
-#include "plugin/tree/list_loops.hpp"
-#include "plugin/tree/pass_vectors.hpp"
+#include "plugin/tree/pass.hpp"
 
 namespace pairmat {
 
@@ -30,6 +29,9 @@ class RowCheck {
   // Of the totals, as the tolerance defines it, for the worst of the packed vectors.
   double error(const PassVectors& vectors, const Packing& packing, const SampledRows& exact,
                double typical_row) const;
+
+  // Of a product with random signs, field by field. Signs and rows go by the input's order.
+  std::vector<double> all_rows(const Pass& pass) const;
 
  private:
   Sizes sizes_of(int side) const;

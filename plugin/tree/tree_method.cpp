@@ -97,8 +97,8 @@ MethodReport TreeMethod::report() const {
     report.memory_bytes +=
         prepared.pass->bytes() + prepared.vectors.packed.bytes + prepared.vectors.totals.bytes;
   }
-  report.tree = {plan_->method(),      measured_error_, plan_->in_single != nullptr,
-                 tree.levels(),        tree.boxes(),    tree.arrays().leaf_size,
+  report.tree = {plan_->method(),       measured_error_,       plan_->in_single != nullptr,
+                 tree.levels(),         tree.boxes(),          tree.arrays().leaf_size,
                  plan_->largest_rank(), plan_->stores_blocks()};
   return report;
 }

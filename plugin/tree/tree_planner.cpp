@@ -119,14 +119,27 @@ bool TreePlanner::sum_rows_exactly() {
   return std::isfinite(plan_.typical_row);
 }
 
+std::shared_ptr<const Tree> TreePlanner::tree_in(const RootChoice& root) const {
+  auto tree = std::make_shared<Tree>(setting_, given_, root, plan_.tree->arrays().leaf_size);
+  tree->arrange(setting_, given_);
+  return tree;
+}
+
+std::shared_ptr<const Tree> TreePlanner::other_tree(int sizes) const {
+  return tree_in(root_around(
+      extent_, (plan_.tree->root().family + sizes) % static_cast<int>(std::size(kWidthFamilies))));
+}
+
+void TreePlanner::adopt(std::shared_ptr<const Tree> tree) {
+  check_.reset();
+  plan_.tree = std::move(tree);
+  sum_rows_exactly();
+}
+
 void TreePlanner::stop_at(int level) {
   RootChoice root = plan_.tree->root();
   root.deepest = level;
-  check_.reset();
-  auto tree = std::make_shared<Tree>(setting_, given_, root, plan_.tree->arrays().leaf_size);
-  tree->arrange(setting_, given_);
-  plan_.tree = std::move(tree);
-  sum_rows_exactly();
+  adopt(tree_in(root));
 }
 
 bool TreePlanner::passes_check() {

@@ -32,7 +32,10 @@ class TreePlanner {
                    const std::function<bool(const Tree&)>& pays);
   // Probes the kernel and sums the sampled rows. False if they are not finite.
   bool sum_rows_exactly();
-  // Both of those again, for a tree that stops at this level.
+  // Like the plan's, but with boxes so many sizes larger, of the few sizes that there are.
+  std::shared_ptr<const Tree> other_tree(int sizes) const;
+  // These two give the plan another tree, and sum its rows.
+  void adopt(std::shared_ptr<const Tree> tree);
   void stop_at(int level);
 
   // Runs the first pass, and notes its error.
@@ -41,6 +44,7 @@ class TreePlanner {
 
  private:
   bool keeps_tree(int leaf_size) const;
+  std::shared_ptr<const Tree> tree_in(const RootChoice& root) const;
 
   TreePlan& plan_;
   const TreePlan* earlier_;

@@ -162,7 +162,8 @@ TEST_P(Outcomes, AColumnThatStallsDoesNotStopTheOthers) {
   const Operator op = make(covariance(twice(cloud(kHalf)), 0.2, 0));
   Dense b = twice(Dense::random(kHalf, 2, false));
   b(0, 1) += 1;  // Equal points now have unequal values.
-  const Solved result = solved(op, b, {.max_iterations = 5000, .preconditioning = PAIRMAT_PRECONDITION_NEVER});
+  const Solved result =
+      solved(op, b, {.max_iterations = 5000, .preconditioning = PAIRMAT_PRECONDITION_NEVER});
   EXPECT_FALSE(result.converged());
   EXPECT_GT(result.iterations, 400);
   EXPECT_LE(number(result.report, "/residuals/0"), number(result.report, "/rtol"));
@@ -172,7 +173,8 @@ TEST_P(Outcomes, MinresByNameTakesNoPreconditionerThatWouldHarmIt) {
   if (kSanitized) GTEST_SKIP() << "too slow under the sanitizers";
   const Dense b = Dense::random(400, 1, false);
   for (const double shift : {-0.5, 1e-6}) {
-    const Solved result = solved(make(covariance(cloud(400), 0.3, shift)), b, {.solver = PAIRMAT_MINRES});
+    const Solved result =
+        solved(make(covariance(cloud(400), 0.3, shift)), b, {.solver = PAIRMAT_MINRES});
     EXPECT_TRUE(result.converged()) << result.report;
     EXPECT_EQ(field(result.report, "/preconditioner") == "null", shift < 0);
   }

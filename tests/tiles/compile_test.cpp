@@ -114,7 +114,8 @@ TEST(GpuCode, TheStagesOfTeamsCompile) {
   const std::string texts[] = {
       team_program("skeleton/program.hpp", "PAIRMAT_SKELETON_STAGES", true),
       team_program("tree/stored_stages.hpp", "PAIRMAT_STORED_STAGES", true),
-      record_program(resolve_kernel(kernel("stokeslet", 3), nullptr), {.gpu = true, .masked = true}),
+      record_program(resolve_kernel(kernel("stokeslet", 3), nullptr),
+                     {.gpu = true, .masked = true}),
       team_program("solve/vector_stages.hpp", "PAIRMAT_VECTOR_STAGES", true),
       team_program("solve/neighbour_stages.hpp", "PAIRMAT_NEIGHBOUR_STAGES", false),
       team_program("solve/factor_stages.hpp", "PAIRMAT_FACTOR_STAGES", false)};

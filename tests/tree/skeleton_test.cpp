@@ -124,7 +124,8 @@ TEST_P(Skeletons, DearEntriesAreStoredWhereProductsRepayThat) {
   constexpr Index kCount = 700;
   Options options = panels(cloud_named("plummer", kCount), 1, 1e-3);
   options.correction_pattern = scattered_pattern(kCount, kCount);
-  options.correction_values = Dense::random(options.correction_pattern.row_offsets.back(), 1, false, 6).array();
+  options.correction_values =
+      Dense::random(options.correction_pattern.row_offsets.back(), 1, false, 6).array();
   options.correction_replaces = true;
   const Operator stored = make(options);
   options.applies = 1;
@@ -161,6 +162,24 @@ TEST_P(Skeletons, AFewHugeAttributesAreAmongTheSamples) {
   const Operator op = make(options);
   EXPECT_TRUE(has_far_field(op));
   EXPECT_TRUE(keeps_promise(op, make(exactly(options))));
+}
+
+// Any method may run, but all rows must be right.
+TEST_P(Skeletons, FeaturesThatSamplesMissDoNotReachTheResult) {
+  PAIRMAT_SKIP_IF_SANITIZED();
+  constexpr Index kCount = 12'000;
+  const Dense points = cloud_named("cube", kCount, 2);
+  const auto check = [](const Options& options) {
+    EXPECT_LT(worst_error_over_gain(make(options), make(exactly(options))), 1e-6) << options.kernel;
+  };
+  for (const double reach : {0.036, 0.04, 0.05}) {
+    check(kBySkeletons("wendland", points, 1e-6, {{"lengthscale", reach}}));
+  }
+  check(kBySkeletons("1/(r + 0.01) + exp(-((p[0] - 0.3)^2 + (p[1] - 0.3)^2)/2.5e-5)*cos(40*q[0])",
+                     points, 1e-6));
+  Options few_rows = kBySkeletons("laplace2d", points, 1e-6);
+  few_rows.left = Dense(kCount, 1, [](Index i, Index) { return i < 5 ? 1 : 0; }).array();
+  check(few_rows);
 }
 
 TEST_P(Skeletons, ARoughKernelIsStillRightIfTheyAreAskedFor) {

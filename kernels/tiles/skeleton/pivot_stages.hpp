@@ -53,7 +53,8 @@ struct ChoosePivots {
     // Below this a residual is rounding error.
     const double allowed = ::fmax(1, 1e-30 * left.fitted);
     const auto accurate = [&] {
-      return left.fitted <= allowed && left.held_out <= kSlack * allowed;
+      return left.fitted < kOverflowing && left.fitted <= allowed &&
+             left.held_out <= kSlack * allowed;
     };
     const double at_first = left.held_out;
     int pivots = 0;
@@ -61,7 +62,7 @@ struct ChoosePivots {
       return pivots >= kTellingPivots * batch.components && left.held_out > kHardlyLess * at_first;
     };
     for (; !accurate() && !rough() && pivots < trial.most_pivots &&
-           left.fitted * kOverfitted > allowed && left.fitted < 1e300;
+           left.fitted * kOverfitted > allowed && left.fitted < kOverflowing;
          ++pivots) {
       if (Team::rank() == 0) batch.pivots[trial.first_row + pivots] = left.row;
       left = shared(index, pivots + 1, sweep<S, true>(trial, left, pivots));
@@ -74,6 +75,7 @@ struct ChoosePivots {
   }
 
  private:
+  static constexpr double kOverflowing = 1e300;
   static constexpr double kSlack = 4;  // The held-out columns are few, and so a noisy measure.
   // With this much less than allowed in the fitted columns, they have nothing more to tell.
   static constexpr double kOverfitted = 1e4;

@@ -208,6 +208,14 @@ struct FillArguments {
   double* packed;
   double constant;
   double signs;
+  bool by_input = false;  // The signs follow the points, and not their places in a tree.
+};
+
+struct UnsortArguments {
+  Sizes left;
+  const double* near;
+  const double* far;
+  double* rows;
 };
 
 struct WeighArguments {

@@ -27,8 +27,19 @@ struct CheckStages {
     a.packed[index] = 0;
     if (point >= points.count) return;
     const double size = size_at(a.weights, point, index / points.stride);
-    const Key hash = scrambled((static_cast<Key>(index) + 1) * kGoldenKey);
+    const Index seed = a.by_input ? index - point + points.order[point] : index;
+    const Key hash = scrambled((static_cast<Key>(seed) + 1) * kGoldenKey);
     a.packed[index] = size * (a.constant + (hash >> 63 != 0 ? -a.signs : a.signs));
+  }
+
+  // An index is a row of a field.
+  static void unsort(const UnsortArguments& a, Index index) {
+    const PointArrays& points = a.left.points;
+    const Index point = index % points.count;
+    const Index field = index / points.count;
+    const Index at = field * points.stride + point;
+    a.rows[index - point + points.order[point]] =
+        (a.near[at] + a.far[at]) * size_at(a.left, point, field);
   }
 
   // An index is a sampled row of a field, here and in the next stage.

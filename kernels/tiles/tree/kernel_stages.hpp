@@ -78,11 +78,13 @@ struct KernelStages {
     const Work work(a, index / kStoredTaskRows);
     const int r = static_cast<int>(index % kStoredTaskRows);
     if (r >= work.task.rows) return;
-    const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel), typename M::Metric(a.axis_weights)};
+    const I interaction{*reinterpret_cast<const typename I::Kernel*>(a.kernel),
+                        typename M::Metric(a.axis_weights)};
     const Differences<I> geometry{interaction, a.sides};
     const auto row = work.row(r);
     const auto mask = a.masks ? work.mask(r) : typename Work::Mask{};
-    double* to = static_cast<double*>(a.stored.entries) + (a.stored.places[index / kStoredTaskRows] + r * I::outputs) * I::parts;
+    double* to = static_cast<double*>(a.stored.entries) +
+                 (a.stored.places[index / kStoredTaskRows] + r * I::outputs) * I::parts;
     const Span* span = work.spans();
     for (int place = 0; place < work.task.columns; ++place) {
       if (span->end == place) ++span;
@@ -95,7 +97,8 @@ struct KernelStages {
         typename I::Output sum{};
         I::template add<true>(entries, left_out, x, x, sum, sum);
         PAIRMAT_UNROLL
-        for (int f = 0; f < I::output_fields; ++f) to[f % I::outputs * I::parts + f / I::outputs] = sum[f].raw;
+        for (int f = 0; f < I::output_fields; ++f)
+          to[f % I::outputs * I::parts + f / I::outputs] = sum[f].raw;
         to += work.task.rows * I::output_fields;
       }
     }

@@ -146,7 +146,7 @@ struct ListArguments {
   int task_rows;
   bool proxy_rows;
   bool adds;
-  bool masks;  // When entries are stored.
+  bool masks;                                 // When entries are stored.
   alignas(16) char kernel[kMostKernelBytes];  // Last, so that a launch sends only what is used.
 };
 

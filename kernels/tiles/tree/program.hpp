@@ -28,6 +28,7 @@
   PAIRMAT_STAGE(LinkStages<kAxes>, link_terms, LinkArguments)       \
   PAIRMAT_STAGE(CheckStages<kAxes>, mark, MarkArguments)            \
   PAIRMAT_STAGE(CheckStages<kAxes>, fill, FillArguments)            \
+  PAIRMAT_STAGE(CheckStages<kAxes>, unsort, UnsortArguments)        \
   PAIRMAT_STAGE(CheckStages<kAxes>, weigh, WeighArguments)          \
   PAIRMAT_STAGE(CheckStages<kAxes>, pick, FieldArguments)           \
   PAIRMAT_STAGE(CheckStages<kAxes>, add_squares, FieldArguments)

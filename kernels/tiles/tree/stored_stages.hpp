@@ -1,5 +1,5 @@
-// Products with the entries of a pass's lists, where those are stored. A task's entries lie column by
-// column, and a column has a number for each component of each row.
+// Products with the entries of a pass's lists, where those are stored. A task's entries lie column
+// by column, and a column has a number for each component of each row.
 #pragma once
 
 #include "tiles/team.hpp"
@@ -65,21 +65,25 @@ struct ApplyBlocks {
   static constexpr int kLoads = kOnGpu ? 8 : 4;  // Columns at once, so that their loads overlap.
 
   template <class S>
-  Vector<S, kRun> product(const Task& task, const S* entries, const double* from, Index height, int count) const {
+  Vector<S, kRun> product(const Task& task, const S* entries, const double* from, Index height,
+                          int count) const {
     Vector<S, kRun> sums{};
     const Span* next = spans + task.first_span;
     for (int begin = 0; begin < task.columns; begin = next++->end) {
       const Span span = *next;
       for (int c = 0; c < inputs; ++c) {
         for (int first = begin; first < span.end; first += kLoads) {
-          const auto places = make_vector<kLoads>([&](int k) { return Index{smaller(first + k, span.end - 1)}; });
+          const auto places =
+              make_vector<kLoads>([&](int k) { return Index{smaller(first + k, span.end - 1)}; });
           const auto values = make_vector<kLoads>([&](int k) {
             const double* value = from + span.values + places[k] * x.point + c * x.component;
-            return first + k < span.end ? narrowed<S>({value[0], is_complex<S> ? value[x.part] : 0}) : S(0);
+            return first + k < span.end ? narrowed<S>({value[0], is_complex<S> ? value[x.part] : 0})
+                                        : S(0);
           });
           for (int l = 0; l < count; ++l) {
             PAIRMAT_UNROLL
-            for (int k = 0; k < kLoads; ++k) sums[l] += entries[(places[k] * inputs + c) * height + l] * values[k];
+            for (int k = 0; k < kLoads; ++k)
+              sums[l] += entries[(places[k] * inputs + c) * height + l] * values[k];
           }
         }
       }
@@ -90,6 +94,6 @@ struct ApplyBlocks {
 
 }  // namespace pairmat
 
-#define PAIRMAT_STORED_STAGES                  \
+#define PAIRMAT_STORED_STAGES                 \
   PAIRMAT_TEAM_STAGE(SizeBlocks, size_blocks) \
   PAIRMAT_TEAM_STAGE(ApplyBlocks, apply_blocks)
