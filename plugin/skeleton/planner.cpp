@@ -65,15 +65,22 @@ class SkeletonPlanner {
           plan_.blocks[side] = std::make_unique<BlockStore>(plan_.setting, side == kSources);
       }
       plan_.first_pass = plan_.make_pass({});
-      if (!steps_.passes_check()) {
+      const bool passes = steps_.passes_check();
+      if (passes && is_confirmed()) return std::nullopt;
+      if (passes && !plan_.first_pass) continue;
+      plan_.first_pass.reset();
+      // Tighter skeletons mend a near miss. Anything else is a feature that larger leaves may
+      // cover.
+      if (!passes &&
+          plan_.measured_error < TreePlanner::kTightening * problem_.accuracy.tolerance) {
         plan_.share /= TreePlanner::kTightening;
-      } else if (is_confirmed()) {
-        return std::nullopt;
-      } else if (plan_.first_pass) {
-        return "the kernel has features too narrow for skeletons to sample";
+      } else if (plan_.tree->levels() > kFirstFarLevel + 1) {
+        steps_.stop_at(plan_.tree->levels() - 2);
+      } else {
+        break;
       }
     }
-    return steps_.failure();
+    return "the kernel has features too narrow for skeletons to sample";
   }
 
  private:

@@ -126,8 +126,11 @@ std::shared_ptr<const Tree> TreePlanner::tree_in(const RootChoice& root) const {
 }
 
 std::shared_ptr<const Tree> TreePlanner::other_tree(int sizes) const {
-  return tree_in(root_around(
-      extent_, (plan_.tree->root().family + sizes) % static_cast<int>(std::size(kWidthFamilies))));
+  const RootChoice& own = plan_.tree->root();
+  RootChoice root =
+      root_around(extent_, (own.family + sizes) % static_cast<int>(std::size(kWidthFamilies)));
+  root.deepest = std::min(root.deepest, own.deepest);
+  return tree_in(root);
 }
 
 void TreePlanner::adopt(std::shared_ptr<const Tree> tree) {

@@ -78,6 +78,7 @@ double worst_error_over_gain(const Operator& op, const Operator& exact) {
   Dense x = Dense::random(op.columns(), 1, false);
   for (int step = 0; step < 3; ++step) {
     x = error(error((1 / x.norm()) * x, PAIRMAT_NO_TRANSPOSE), PAIRMAT_TRANSPOSE);
+    if (x.norm() == 0) return 0;
   }
   const double gain = times(exact, signs).norm() / signs.norm();
   return error(x, PAIRMAT_NO_TRANSPOSE).norm() / x.norm() / gain;
