@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plugin/skeleton/skeletons.hpp"
+#include "plugin/skeleton/witnesses.hpp"
 #include "plugin/tree/tree_planner.hpp"
 
 namespace pairmat {
@@ -46,7 +47,11 @@ struct SkeletonPlan final : TreePlan {
 class SkeletonPlanner {
  public:
   SkeletonPlanner(SkeletonPlan& plan, const TreePlan* earlier, const CostModel& costs)
-      : plan_(plan), problem_(plan.setting.problem), costs_(costs), steps_(plan, earlier) {}
+      : plan_(plan),
+        problem_(plan.setting.problem),
+        costs_(costs),
+        steps_(plan, earlier),
+        witnesses_(plan.setting) {}
 
   std::optional<Refusal> run() {
     steps_.heed_extents();
@@ -99,16 +104,29 @@ class SkeletonPlanner {
                                        });
   }
 
-  bool agree(const std::vector<double>& a, const std::vector<double>& b) const {
-    if (a.size() != b.size()) return false;
+  double difference(double a, double b) const {
+    return a == b ? 0 : std::abs(a - b) / (allowed() + kRounding * std::abs(a));
+  }
+
+  bool is_borne_out(const std::vector<double>& fingerprint) const {
+    return std::ranges::all_of(witnesses_.values(), [&](const auto& witness) {
+      return difference(fingerprint[witness.first], witness.second) <= kLargestDifference;
+    });
+  }
+
+  // With each other and with the witnesses, which a disagreement adds to.
+  bool agree(const std::vector<double>& a, const std::vector<double>& b) {
+    if (a.empty() || a.size() != b.size()) return false;
     double squares = 0;
     for (std::size_t k = 0; k < a.size(); ++k) {
-      if (a[k] == b[k]) continue;
-      const double difference = std::abs(a[k] - b[k]) / (allowed() + kRounding * std::abs(a[k]));
-      if (!(difference <= kLargestDifference)) return false;
-      squares += square(difference);
+      const double apart = difference(a[k], b[k]);
+      if (!(apart <= kLargestDifference)) {
+        witnesses_.add_dispute(*plan_.tree, a, b);
+        return false;
+      }
+      squares += square(apart);
     }
-    return squares <= square(kTypicalDifference) * static_cast<double>(a.size());
+    return squares <= square(kTypicalDifference) * static_cast<double>(a.size()) && is_borne_out(a);
   }
 
   // Samples can miss a feature of a few rows, columns or pairs, and so can the check of sampled
@@ -117,6 +135,7 @@ class SkeletonPlanner {
   bool is_confirmed() {
     if (plan_.tree->levels() <= kFirstFarLevel) return true;
     const std::vector<double> own = plan_.skeletons->fingerprint(plan_.first_pass.get());
+    if (witnesses_.values().empty()) witnesses_.add_corners(*plan_.tree, own);
     if (agree(own, confirmed_)) return true;
     const auto fingerprint_on = [&](const std::shared_ptr<const Tree>& tree) {
       const std::unique_ptr<Skeletons> other = skeletons_on(tree);
@@ -127,7 +146,7 @@ class SkeletonPlanner {
     const std::shared_ptr<const Tree> tree = steps_.other_tree(2);
     const std::vector<double> third = fingerprint_on(tree);
     if (agree(own, third)) return true;
-    if (confirmed_.empty() && !second.empty() && agree(second, third)) {
+    if (confirmed_.empty() && agree(second, third)) {
       confirmed_ = second;
       plan_.first_pass.reset();
       steps_.adopt(tree);
@@ -139,6 +158,7 @@ class SkeletonPlanner {
   const Problem& problem_;
   const CostModel& costs_;
   TreePlanner steps_;
+  skeleton::Witnesses witnesses_;
   std::vector<double> confirmed_;  // A fingerprint that two other trees have agreed on.
 };
 

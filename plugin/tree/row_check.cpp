@@ -22,15 +22,16 @@ double norm_of(const double* values, Index count) {
                          [](double norm, double x) { return std::hypot(norm, x); });
 }
 
-RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind)
+RowCheck::RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind,
+                   const RowSample& sample)
     : setting_(setting),
       tree_(tree),
       kind_(kind),
       sides_(tree.layout().sides(kind.transposed)),
       loop_(masked_loop(setting, kind)),
       store_(setting.device, setting.queue),
-      sample_(tree.sample(kind.row_side())),
-      marks_(tree.marks(setting, kind.row_side())),
+      sample_(sample),
+      marks_(tree.marks(setting, kind.row_side(), sample)),
       output_fields_(setting.fields(kind, kind.row_side())) {
   const Index columns = sides_.columns.count;
   pieces_ = static_cast<int>(std::clamp<Index>(columns / kLeastPiece, 1, kMostPieces));
@@ -69,11 +70,15 @@ void RowCheck::fill(const PassVectors& vectors, double constant, double signs) c
                      sides_.columns.stride * setting_.fields(kind_, side));
 }
 
-std::vector<double> RowCheck::all_rows(const Pass& pass) const {
-  const PassVectors vectors(setting_, tree_, kind_);
+void RowCheck::fill_by_input(const PassVectors& vectors) const {
   const int side = kind_.column_side();
   tree_.stages().run("fill", FillArguments{sizes_of(side), vectors.packed.as<double>(), 0, 1, true},
                      sides_.columns.stride * setting_.fields(kind_, side));
+}
+
+std::vector<double> RowCheck::all_rows(const Pass& pass) const {
+  const PassVectors vectors(setting_, tree_, kind_);
+  fill_by_input(vectors);
   pass.run(vectors, nullptr, {});
   const Index size = Index{output_fields_} * sides_.rows.count;
   const Buffer rows = setting_.device.allocate(size * sizeof(double));

@@ -13,13 +13,17 @@ double norm_of(const double* values, Index count);
 
 class RowCheck {
  public:
-  RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind);
+  RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind, const RowSample& sample);
+  RowCheck(const Setting& setting, const Tree& tree, const PassKind& kind)
+      : RowCheck(setting, tree, kind, tree.sample(kind.row_side())) {}
 
   // The boxes with sampled rows.
   const bool* marks() const { return marks_.as<bool>(); }
 
   // With a constant plus a multiple of random signs.
   void fill(const PassVectors& vectors, double constant, double signs) const;
+  // With random signs that go by the input's order, and so are the same in every tree.
+  void fill_by_input(const PassVectors& vectors) const;
   SampledRows exact_rows(const PassVectors& vectors) const;
 
   // The root mean square of a product with signs. A few huge rows are left out: they would make
@@ -30,7 +34,7 @@ class RowCheck {
   double error(const PassVectors& vectors, const Packing& packing, const SampledRows& exact,
                double typical_row) const;
 
-  // Of a product with random signs, field by field. Signs and rows go by the input's order.
+  // Of a product with the signs of `fill_by_input`, field by field and in the input's order.
   std::vector<double> all_rows(const Pass& pass) const;
 
  private:

@@ -123,7 +123,7 @@ double Tree::total(Index LevelTally::* count) const {
 }
 
 void Tree::order_members(const Setting& setting) {
-  const Buffer sampled = marks(setting, kTargets);
+  const Buffer sampled = marks(setting, kTargets, sample(kTargets));
   Buffer keys = setting.device.allocate(boxes() * sizeof(Key));
   members_ = setting.device.allocate(boxes() * sizeof(int));
   stages_.run("key_members",
@@ -140,11 +140,10 @@ RowSample Tree::sample(int side) const {
   return {step / 2, step, (rows - step / 2 + step - 1) / step};
 }
 
-Buffer Tree::marks(const Setting& setting, int side) const {
+Buffer Tree::marks(const Setting& setting, int side, const RowSample& rows) const {
   Buffer marks = setting.device.allocate(boxes());
   setting.queue.clear(marks.as(), marks.bytes);
-  stages_.run("mark", MarkArguments{arrays_, sample(side), marks.as<bool>(), side},
-              sample(side).count);
+  stages_.run("mark", MarkArguments{arrays_, rows, marks.as<bool>(), side}, rows.count);
   return marks;
 }
 

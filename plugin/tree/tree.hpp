@@ -32,7 +32,7 @@ class Tree {
   // A few hundred rows of a side, spread evenly along the tree's order, and whether each box has
   // any.
   RowSample sample(int side) const;
-  Buffer marks(const Setting& setting, int side) const;
+  Buffer marks(const Setting& setting, int side, const RowSample& rows) const;
   std::size_t bytes() const;
 
  private:

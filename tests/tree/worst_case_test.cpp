@@ -50,11 +50,14 @@ TEST_P(WorstCase, WeightsThatLeaveOnlyTheFarField) {
 TEST_P(WorstCase, AKernelThatWakesAtTheCloudsDiameter) {
   PAIRMAT_SKIP_IF_SANITIZED();
   for_each_method([](const ByMethod& by) {
-    Dense points = cloud_named("cube", 4000, 2);
-    points(0, 0) = points(0, 1) = 0;
-    points(1, 0) = points(1, 1) = 1;
-    const Options options = by("exp(-r2/0.0001) + (r > 1.39 ? r - 1.39 : 0)", points, 1e-6);
-    EXPECT_TRUE(keeps_promise(make(options), make(exactly(options))));
+    // Whether a skeleton's samples meet the corners is a matter of luck, so it gets many clouds.
+    for (unsigned seed = 1; seed <= (by.method == PAIRMAT_SKELETON ? 8U : 1U); ++seed) {
+      Dense points = cloud_named("cube", 4000, 2, seed);
+      points(0, 0) = points(0, 1) = 0;
+      points(1, 0) = points(1, 1) = 1;
+      const Options options = by("exp(-r2/0.0001) + (r > 1.39 ? r - 1.39 : 0)", points, 1e-6);
+      EXPECT_TRUE(keeps_promise(make(options), make(exactly(options)))) << seed;
+    }
   });
 }
 
